@@ -11,7 +11,6 @@
 struct joined {
 	GString *text; /* NULL until there is a part */
 	struct html_report report;
-	size_t controls;
 };
 
 /* Returns where the next part's text goes. */
@@ -27,43 +26,51 @@ next_piece(struct joined *joined)
 	return joined->text;
 }
 
+static void
+limit_controls(struct joined *joined)
+{
+	GString *text = joined->text;
+	size_t controls = 0;
+
+	for (size_t i = 0; text->len > BODY_MAX_CONTROLS && i < text->len; i++)
+		if ((guchar)text->str[i] < ' ' &&
+		    !g_ascii_isspace(text->str[i]) &&
+		    ++controls > BODY_MAX_CONTROLS) {
+			g_string_truncate(text, i);
+			joined->report.cut = true;
+		}
+}
+
 static char *
 take_text(struct joined *joined)
 {
 	if (joined->text == NULL)
 		return NULL;
+	limit_controls(joined);
 	return g_string_free(g_steal_pointer(&joined->text), FALSE);
-}
-
-static void
-limit_controls(struct joined *joined, GString *out, size_t start)
-{
-	for (size_t i = start; i < out->len; i++)
-		if ((guchar)out->str[i] < ' ' &&
-		    !g_ascii_isspace(out->str[i]) &&
-		    ++joined->controls > BODY_MAX_CONTROLS) {
-			g_string_truncate(out, i);
-			joined->report.cut = true;
-		}
 }
 
 /* Appends a part of joined to out, in UTF-8. */
 static void
 append_source(struct joined *joined, GString *out, const struct part *leaf)
 {
-	size_t start = out->len;
+	const char *bytes = leaf->content;
 	size_t length = MIN(leaf->content_length, leaf->shown_bytes);
 	bool whole = part_is_at_hand(leaf) && length == leaf->content_length;
-	g_autoptr(GString) bytes = g_string_sized_new(length);
+	g_autoptr(GString) decoded = NULL;
 
-	transfer_decode(leaf->encoding, leaf->content, length, bytes);
-	charset_append(out, leaf->charset, bytes->str, bytes->len);
+	if (leaf->encoding != TRANSFER_IDENTITY) {
+		decoded = g_string_sized_new(length);
+		transfer_decode(leaf->encoding, bytes, length, decoded);
+		bytes = decoded->str;
+		length = decoded->len;
+	}
+	charset_append(out, leaf->charset, bytes, length);
 	/* The cut may have gone through a character. */
 	for (int i = 0;
 	     !whole && i < 3 && g_str_has_suffix(out->str, "\xef\xbf\xbd"); i++)
 		g_string_truncate(out, out->len - 3);
 	joined->report.cut |= !whole;
-	limit_controls(joined, out, start);
 }
 
 /* HTML is turned into text, which also yields its links. */
@@ -87,10 +94,9 @@ add_text(struct joined *joined, const struct part *leaf, GPtrArray *links)
 }
 
 static size_t
-chars_up_to_stub(const char *text)
+count_chars(const char *text, size_t most)
 {
-	g_autofree char *start =
-	    plain_collapse(text != NULL ? text : "", BODY_STUB_CHARS + 1);
+	g_autofree char *start = plain_collapse(text != NULL ? text : "", most);
 
 	return (size_t)g_utf8_strlen(start, -1);
 }
@@ -141,7 +147,7 @@ read_html_text(struct body *body, const GPtrArray *leaves, bool may_replace,
 		return;
 	if (may_replace &&
 	    (plain_chars == 0 ||
-	        chars_up_to_stub(html.text->str) > plain_chars))
+	        count_chars(html.text->str, plain_chars + 1) > plain_chars))
 		use_text(body, &html);
 	else
 		g_string_free(html.text, TRUE);
@@ -158,8 +164,8 @@ read_html_source(struct body *body, const GPtrArray *leaves)
 		if (leaf->role == PART_HTML)
 			append_source(&html, next_piece(&html), leaf);
 	}
-	body->cut |= html.report.cut;
 	body->html = take_text(&html);
+	body->cut |= html.report.cut;
 }
 
 void
@@ -169,7 +175,8 @@ body_read(struct body *body, const struct outline *outline,
 	*body = (struct body){ .links = request.links ? links_new() : NULL };
 
 	bool has_html = read_plain(body, outline->leaves, request.text_alone);
-	size_t chars = chars_up_to_stub(body->text);
+	size_t chars =
+	    count_chars(body->text, request.text_alone ? BODY_STUB_CHARS : 1);
 	/* A blank start says nothing about the rest. */
 	bool blank = chars == 0 && !body->cut;
 	bool may_replace = !has_html &&

@@ -313,11 +313,12 @@ void
 charset_append(
     GString *out, const char *label, const char *bytes, size_t length)
 {
+	if (length == 0)
+		return;
+
 	const char *converter = converter_for(label);
 	size_t start = out->len;
 
-	if (length == 0)
-		return;
 	if (strcmp(converter, "UTF-8") == 0)
 		text_append_utf8(out, bytes, length);
 	else if (strcmp(converter, MICROSOFT_ISO_2022_JP) == 0)

@@ -29,23 +29,38 @@ static const char *const names[FIELD_COUNT] = { "Subject", "From", "To", "Cc",
 	"Reply-To", "Date", "Message-ID", "In-Reply-To", "References",
 	"List-Id", "List-Unsubscribe" };
 
+static GDateTime *
+parse_date(const char *field)
+{
+	/* Scripts write ISO dates, which GMime would misread. */
+	if (strspn(field, G_CSET_DIGITS) >= 4) {
+		g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
+		GDateTime *date = g_date_time_new_from_iso8601(field, utc);
+
+		if (date != NULL)
+			return date;
+	}
+
+	/* JavaScript writes GMT+0100, whose offset GMime would ignore. */
+	char text[MAX_DATE_BYTES + 1];
+
+	g_strlcpy(text, field, sizeof(text));
+
+	char *zone = strstr(text, "GMT");
+
+	if (zone != NULL && (zone[3] == '+' || zone[3] == '-'))
+		memset(zone, ' ', 3);
+	return g_mime_utils_header_decode_date(text);
+}
+
 static char *
 read_date(const char *field)
 {
-	if (field == NULL || strlen(field) > MAX_DATE_BYTES)
-		return g_strdup("");
+	g_autoptr(GDateTime) date =
+	    field != NULL && strlen(field) <= MAX_DATE_BYTES ?
+	    parse_date(field) :
+	    NULL;
 
-	/* Scripts write ISO dates, which GMime would misread. */
-	g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
-	g_autoptr(GDateTime) date = g_date_time_new_from_iso8601(field, utc);
-
-	/* JavaScript writes GMT+0100, whose offset GMime would ignore. */
-	g_autoptr(GString) text = g_string_new(field);
-
-	g_string_replace(text, "GMT+", "+", 1);
-	g_string_replace(text, "GMT-", "-", 1);
-	if (date == NULL)
-		date = g_mime_utils_header_decode_date(text->str);
 	return date != NULL ? g_mime_utils_header_format_date(date) :
 	                      g_strdup("");
 }
@@ -53,10 +68,12 @@ read_date(const char *field)
 static char **
 read_ids(const char *field)
 {
-	g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
-	const char *at = field != NULL ? field : "";
+	if (field == NULL)
+		return g_new0(char *, 1);
 
-	while ((at = strchr(at, '<')) != NULL) {
+	GPtrArray *ids = g_ptr_array_new_with_free_func(g_free);
+
+	for (const char *at = field; (at = strchr(at, '<')) != NULL;) {
 		const char *start = at++;
 
 		while (g_ascii_isgraph(*at) && *at != '<' && *at != '>')
@@ -68,7 +85,7 @@ read_ids(const char *field)
 	if (ids->len > ENVELOPE_MAX_IDS)
 		g_ptr_array_remove_range(ids, 1, ids->len - ENVELOPE_MAX_IDS);
 	g_ptr_array_add(ids, NULL);
-	return g_strdupv((char **)ids->pdata);
+	return (char **)g_ptr_array_free(ids, FALSE);
 }
 
 /* An id without its brackets is kept as it is. */

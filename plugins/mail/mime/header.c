@@ -23,12 +23,13 @@ is_blank(char byte)
 static const char *
 value_of(const char *field, const char *end, const char *name)
 {
-	size_t length = strlen(name);
-
-	if ((size_t)(end - field) <= length ||
-	    g_ascii_strncasecmp(field, name, length) != 0)
-		return NULL;
-	for (field += length; field < end && is_blank(*field);)
+	/* g_ascii_strncasecmp() would take most of the time of a scan. */
+	for (; *name != '\0'; field++, name++)
+		if (field == end ||
+		    (*field != *name &&
+		        !(g_ascii_isalpha(*name) && (*field ^ 0x20) == *name)))
+			return NULL;
+	while (field < end && is_blank(*field))
 		field++;
 	return field < end && *field == ':' ? field + 1 : NULL;
 }
@@ -38,8 +39,11 @@ unfold(const char *at, const char *end)
 {
 	char *value = g_malloc((size_t)(end - at) + 1), *next = value;
 
+	while (at < end && is_blank(*at))
+		at++;
 	for (; at < end; at++)
-		if (*at != '\r' && *at != '\n' && *at != '\0')
+		if ((guchar)*at > '\r' ||
+		    (*at != '\r' && *at != '\n' && *at != '\0'))
 			*next++ = *at;
 	*next = '\0';
 	return g_strstrip(value);
@@ -64,9 +68,11 @@ header_scan(const char *bytes, size_t length, const char *const *names,
 		while (at < end && is_blank(*at))
 			at = next_line(at, end);
 		for (size_t i = 0; i < count; i++) {
-			const char *value = value_of(field, at, names[i]);
+			const char *value = values[i] == NULL ?
+			    value_of(field, at, names[i]) :
+			    NULL;
 
-			if (value != NULL && values[i] == NULL)
+			if (value != NULL)
 				values[i] = unfold(value, at);
 		}
 	}

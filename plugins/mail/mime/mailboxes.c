@@ -41,6 +41,11 @@ pieces_reset(struct pieces *pieces)
 static void
 add_mailbox(GPtrArray *mailboxes, struct pieces *pieces)
 {
+	if (!pieces->has_brackets && pieces->bare->len == 0) {
+		pieces_reset(pieces);
+		return;
+	}
+
 	/* A field that was encoded whole is all name. */
 	bool has_name = pieces->has_brackets ||
 	    (!pieces->has_at && strstr(pieces->bare->str, "=?") != NULL);
@@ -73,6 +78,9 @@ read_brackets(const char *at, struct pieces *pieces)
 
 		at = *at == '"' || *at == '(' ? header_unquote(at, NULL) :
 		                                at + 1;
+		while (g_ascii_isalnum(*start) &&
+		    (g_ascii_isalnum(*at) || *at == '.' || *at == '@'))
+			at++;
 		/* <@relay:user@host> is an obsolete route. */
 		if (*start == '<' || (*start == ':' && address->str[0] == '@'))
 			g_string_truncate(address, 0);
@@ -82,7 +90,7 @@ read_brackets(const char *at, struct pieces *pieces)
 	return *at == '>' ? at + 1 : at;
 }
 
-/* A quoted string, an encoded word, a domain literal, a blank or one byte. */
+/* A quoted string, an encoded word, a domain literal, blanks or a word. */
 static const char *
 read_text(const char *at, struct pieces *pieces)
 {
@@ -96,6 +104,9 @@ read_text(const char *at, struct pieces *pieces)
 	} else {
 		if (at[0] == '@' && at[1] == '[')
 			end = at + strcspn(at, "],");
+		else if (*at != '=')
+			while (g_ascii_isalnum(*end) || *end == '.')
+				end++;
 		g_string_append_len(pieces->phrase, at, end - at);
 	}
 	pieces->has_at |= *at == '@';

@@ -10,6 +10,9 @@
 /* Strangers choose the names, and could make all their hashes collide. */
 #define MAX_PARAMS 256
 
+/* A key that says that some name has a star. Few have, and they cost most. */
+#define STARRED "*"
+
 GHashTable *
 params_new(void)
 {
@@ -21,6 +24,8 @@ params_add(GHashTable *params, const char *name, const char *value)
 {
 	g_autofree char *key = g_strstrip(g_ascii_strdown(name, -1));
 
+	if (strchr(key, '*') != NULL)
+		g_hash_table_insert(params, g_strdup(STARRED), NULL);
 	if (g_hash_table_size(params) < MAX_PARAMS &&
 	    !g_hash_table_contains(params, key))
 		g_hash_table_insert(
@@ -149,32 +154,53 @@ join_pieces(GHashTable *params, const char *name, char **charset)
 	return out;
 }
 
+/* For g_free(); NULL if it is empty. *length counts NUL bytes in it too. */
+static char *
+value_of(GHashTable *params, const char *name, size_t *length, char **charset)
+{
+	if (g_hash_table_size(params) == 0)
+		return NULL;
+	if (g_hash_table_contains(params, STARRED)) {
+		GString *joined = join_pieces(params, name, charset);
+
+		*length = joined->len;
+		return g_string_free(joined, joined->len == 0);
+	}
+
+	const char *value = g_hash_table_lookup(params, name);
+
+	*length = value != NULL ? strlen(value) : 0;
+	return *length > 0 ? g_strdup(value) : NULL;
+}
+
 char *
 params_bytes(GHashTable *params, const char *name)
 {
+	size_t length;
 	g_autofree char *charset = NULL;
-	GString *bytes = join_pieces(params, name, &charset);
+	g_autofree char *bytes = value_of(params, name, &length, &charset);
 
-	return g_string_free(bytes, bytes->str[0] == '\0');
+	return bytes != NULL && *bytes != '\0' ? g_steal_pointer(&bytes) : NULL;
 }
 
 char *
 params_text(GHashTable *params, const char *name)
 {
+	size_t length;
 	g_autofree char *charset = NULL;
-	g_autoptr(GString) bytes = join_pieces(params, name, &charset);
+	g_autofree char *bytes = value_of(params, name, &length, &charset);
 	g_autofree char *text = NULL;
 
-	if (bytes->len == 0)
+	if (bytes == NULL)
 		return NULL;
 	if (charset != NULL && *charset != '\0') {
 		GString *decoded = g_string_new(NULL);
 
-		charset_append(decoded, charset, bytes->str, bytes->len);
+		charset_append(decoded, charset, bytes, length);
 		text = words_finish(decoded);
 	} else {
 		/* Not allowed here, but it is what Outlook sends. */
-		text = words_decode(bytes->str);
+		text = words_decode(bytes);
 	}
 	return *text != '\0' ? g_steal_pointer(&text) : NULL;
 }

@@ -5,13 +5,26 @@
 #include "plugins/mail/mime/params.h"
 #include "plugins/mail/mime/words.h"
 
-#define TOKEN_BYTES G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "!#$&^_.+-"
+#define TOKEN_MARKS "!#$&^_.+-"
 #define MAX_TOKEN_BYTES 127
 
 static void
 release_child(void *child)
 {
 	part_free(child);
+}
+
+/* By hand, since printf would be a tenth of the cost of a part. */
+static char *
+section_of(const char *parent, unsigned number)
+{
+	char digits[16] = "", *start = digits + sizeof(digits) - 1;
+
+	for (; number > 0; number /= 10)
+		*--start = (char)('0' + number % 10);
+	if (*parent != '\0')
+		*--start = '.';
+	return g_strconcat(parent, start, NULL);
 }
 
 struct part *
@@ -27,8 +40,7 @@ part_new(struct part *parent)
 		parent->children =
 		    g_ptr_array_new_with_free_func(release_child);
 	g_ptr_array_add(parent->children, part);
-	part->section = g_strdup_printf("%s%s%u", parent->section,
-	    *parent->section != '\0' ? "." : "", parent->children->len);
+	part->section = section_of(parent->section, parent->children->len);
 	return part;
 }
 
@@ -36,8 +48,11 @@ part_new(struct part *parent)
 static bool
 is_token(const char *text, char end)
 {
-	size_t length = strspn(text, TOKEN_BYTES);
+	size_t length = 0;
 
+	while (g_ascii_isalnum(text[length]) ||
+	    (text[length] != '\0' && strchr(TOKEN_MARKS, text[length]) != NULL))
+		length++;
 	return length > 0 && length <= MAX_TOKEN_BYTES && text[length] == end;
 }
 

@@ -80,39 +80,53 @@ is_padding(gunichar character, bool in_word)
 	    (!in_word && (character == 0x200c || character == 0x200d));
 }
 
+static bool
+is_gap(gunichar character)
+{
+	return g_unichar_isspace(character) || g_unichar_iscntrl(character);
+}
+
 char *
 plain_collapse(const char *text, size_t max_chars)
 {
-	GString *out = g_string_new(NULL);
+	/* A character has up to four bytes. */
+	char *out = g_malloc(strnlen(text, 4 * max_chars) + 1), *next = out;
 	bool in_word = false;
 
-	for (size_t count = 0; *text != '\0' && count < max_chars;
-	     text = g_utf8_next_char(text)) {
-		gunichar character = g_utf8_get_char(text);
+	for (size_t count = 0; *text != '\0' && count < max_chars;) {
+		const char *start = text;
 
-		if (g_unichar_isspace(character) ||
-		    g_unichar_iscntrl(character)) {
+		text = g_utf8_next_char(text);
+		if ((guchar)*start < 0x80 ? !g_ascii_isgraph(*start) :
+		                            is_gap(g_utf8_get_char(start))) {
 			in_word = false;
-		} else if (!is_padding(character, in_word)) {
+		} else if ((guchar)*start < 0x80 ||
+		    !is_padding(g_utf8_get_char(start), in_word)) {
 			if (!in_word && count > 0) {
-				g_string_append_c(out, ' ');
+				*next++ = ' ';
 				if (++count == max_chars)
 					break;
 			}
-			g_string_append_unichar(out, character);
+			while (start < text)
+				*next++ = *start++;
 			in_word = true;
 			count++;
 		}
 	}
-	return g_string_free(out, FALSE);
+	*next = '\0';
+	return out;
 }
 
 bool
 plain_is_blank(const char *text)
 {
-	g_autofree char *first = plain_collapse(text, 1);
+	for (; *text != '\0'; text = g_utf8_next_char(text)) {
+		gunichar character = g_utf8_get_char(text);
 
-	return *first == '\0';
+		if (!is_gap(character) && !is_padding(character, false))
+			return false;
+	}
+	return true;
 }
 
 static bool

@@ -117,6 +117,12 @@ char *
 words_decode(const char *text)
 {
 	GString *out = g_string_new(NULL);
+
+	if (strstr(text, "=?") == NULL) {
+		charset_append(out, NULL, text, strlen(text));
+		return words_finish(out);
+	}
+
 	g_autoptr(GString) bytes = g_string_new(NULL);
 	struct run run = { .bytes = bytes };
 
