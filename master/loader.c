@@ -9,11 +9,10 @@
 #include <unistd.h>
 
 #include "master/certificate.h"
-#include "worker/edition.h"
 
 static bool
-load(const struct config_source *source, const struct deployment *running,
-    int file, struct findings *findings)
+load(const struct config_source *source, json_object *running, int file,
+    struct findings *findings)
 {
 	g_autoptr(Deployment) deployment =
 	    config_load(source, running, findings);
@@ -32,12 +31,17 @@ load(const struct config_source *source, const struct deployment *running,
 
 /* A finding travels as a digit for its severity, its message and a NUL. */
 static G_NORETURN void
-become_loader(const struct config_source *source,
-    const struct deployment *running, int file, int report)
+become_loader(const struct config_source *source, struct edition *served,
+    int file, int report)
 {
 	struct findings *findings = findings_new();
-	bool ok = load(source, running, file, findings);
+	json_object *running =
+	    served != NULL ? config_running(served->deployment) : NULL;
+	bool ok;
 
+	/* The reading needs the room that this process's copy takes. */
+	edition_free(served);
+	ok = load(source, running, file, findings);
 	for (guint i = 0; i < findings->items->len; i++) {
 		const struct finding *finding = findings->items->pdata[i];
 
@@ -64,8 +68,8 @@ hear_findings(int report, struct findings *findings)
 }
 
 static bool
-fill(int file, const struct config_source *source,
-    const struct deployment *running, struct findings *findings)
+fill(int file, const struct config_source *source, struct edition *served,
+    struct findings *findings)
 {
 	unsigned first = findings->items->len;
 	int report[2], status = -1;
@@ -78,7 +82,7 @@ fill(int file, const struct config_source *source,
 	if (loader == 0) {
 		close(report[0]);
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		become_loader(source, running, file, report[1]);
+		become_loader(source, served, file, report[1]);
 	}
 	if (loader < 0)
 		findings_fail(findings, NULL, NULL,
@@ -95,12 +99,12 @@ fill(int file, const struct config_source *source,
 }
 
 int
-loader_run(const struct config_source *source, const struct deployment *running,
+loader_run(const struct config_source *source, struct edition *served,
     struct findings *findings)
 {
 	int file = edition_file_new();
 
-	if (fill(file, source, running, findings))
+	if (fill(file, source, served, findings))
 		return file;
 	if (file >= 0)
 		close(file);

@@ -6,10 +6,11 @@
 #pragma once
 
 #include "master/config/load.h"
+#include "worker/edition.h"
 
 /*
- * Returns a file for edition_import(), or -1 after adding a failure. running is
- * as for config_load(). The findings keep only their severity and message.
+ * Returns a file for edition_import(), or -1 after adding a failure. served is
+ * NULL except on a reload. The findings keep only their severity and message.
  */
-int loader_run(const struct config_source *source,
-    const struct deployment *running, struct findings *findings);
+int loader_run(const struct config_source *source, struct edition *served,
+    struct findings *findings);

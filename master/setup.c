@@ -25,9 +25,7 @@ int
 setup_load_edition(struct worker_setup *setup,
     const struct config_source *source, struct findings *findings)
 {
-	int file = loader_run(source,
-	    setup->edition != NULL ? setup->edition->deployment : NULL,
-	    findings);
+	int file = loader_run(source, setup->edition, findings);
 	g_auto(Error) err = { 0 };
 	struct edition *edition;
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "shared/io.h"
-#include "shared/json.h"
+#include "shared/sharing.h"
 
 /* No worker can alter what the others are about to read. */
 #define SEALS (F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL)
@@ -50,13 +50,15 @@ encode(const struct edition *edition)
 {
 	g_autoptr(json_object) root = json_object_new_object();
 	g_autofree char *ticket_keys = tls_ticket_keys(edition->tls);
+	GString *text = g_string_new(NULL);
 
 	value_put(
 	    root, "document", json_object_get(edition->deployment->document));
 	value_put_string(root, "chain", edition->chain);
 	value_put_string(root, "key", edition->key);
 	value_put_string(root, "ticket_keys", ticket_keys);
-	return json_encode(root);
+	sharing_encode(text, root);
+	return g_string_free(text, FALSE);
 }
 
 int
@@ -86,7 +88,7 @@ decode(int fd)
 
 	if (file == NULL)
 		return NULL;
-	return json_decode_own(
+	return sharing_decode(
 	    g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
 }
 

@@ -25,8 +25,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
  */
 struct config *config_open(
     const struct config_source *source, struct findings *findings);
-struct deployment *config_validate(struct config *config,
-    const struct deployment *running, struct findings *findings);
+struct deployment *config_validate(
+    struct config *config, json_object *running, struct findings *findings);
 
 struct config_account {
 	const char *plugin;
@@ -57,7 +57,7 @@ void config_locate(
  * Sets *shown to a new tree, or to the part at the dotted path package if that
  * is not NULL. A scalar that is selected is always resolved. Credentials are
  * redacted, as is, when resolving, whatever depends on oc.env or secret_file;
- * neither is read. yaml_format() prints the result.
+ * neither is read. The result is not to be changed; yaml_format() prints it.
  */
 bool config_show(struct config *config, const char *package, bool resolve,
     json_object **shown, struct findings *findings);

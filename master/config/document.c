@@ -7,12 +7,14 @@
 #include "master/config/report.h"
 #include "master/config/resolve.h"
 #include "shared/plugin.h"
+#include "shared/sharing.h"
 
 struct builder {
 	struct config *config;
 	struct resolver *resolver;
 	struct findings *findings;
 	json_object *files;
+	GHashTable *met; /* NULL while what is built may yet be changed */
 	bool is_published; /* agents or logs may see what is being built */
 	bool has_unknown_plugin;
 };
@@ -108,6 +110,8 @@ build(struct builder *builder, struct node *node, json_object **out)
 		json_object *value = NULL;
 
 		ok &= build(builder, child, &value);
+		if (builder->met != NULL)
+			value = sharing_add(builder->met, value);
 		node_json_add(all, child, value);
 	}
 	if (ok)
@@ -202,7 +206,8 @@ build_plugin(struct builder *builder, const char *plugin,
 		json_object *value = NULL;
 
 		if (build(builder, policy, &value))
-			value_put(built_policies, policy->key, value);
+			value_put(built_policies, policy->key,
+			    sharing_add(builder->met, value));
 	}
 	node_each (accounts, written) {
 		struct node *account = resolve(builder->resolver, written);
@@ -282,6 +287,7 @@ document_build(struct config *config, struct findings *findings)
 	g_autoptr(Resolver) resolver = resolver_new(config->arena, config->root,
 	    config->env, RESOLVE_READING, findings);
 	g_autoptr(json_object) document = json_object_new_object();
+	g_autoptr(GHashTable) met = sharing_new();
 	json_object *settings = value_put_object(document, "arbiter");
 	struct builder builder = { .config = config,
 		.resolver = resolver,
@@ -296,6 +302,7 @@ document_build(struct config *config, struct findings *findings)
 	node_each (arbiter, section)
 		ok &= build_section(&builder, section, settings);
 	builder.is_published = true;
+	builder.met = met;
 	ok &= build_plugins(&builder, arbiter, settings);
 	g_ptr_array_sort(config->accounts, by_plugin_and_name);
 	return ok ? g_steal_pointer(&document) : NULL;

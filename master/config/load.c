@@ -19,8 +19,8 @@ note_checked(struct config *config, json_object *settings)
 }
 
 struct deployment *
-config_validate(struct config *config, const struct deployment *running,
-    struct findings *findings)
+config_validate(
+    struct config *config, json_object *running, struct findings *findings)
 {
 	if (running != NULL) {
 		restart_pin(config, running, findings);
@@ -57,8 +57,8 @@ config_validate(struct config *config, const struct deployment *running,
 }
 
 struct deployment *
-config_load(const struct config_source *source,
-    const struct deployment *running, struct findings *findings)
+config_load(const struct config_source *source, json_object *running,
+    struct findings *findings)
 {
 	g_autoptr(Config) config = running != NULL ?
 	    config_open_unchecked(source, findings) :

@@ -11,13 +11,16 @@ struct config_source {
 	bool skip_permission_checks;
 };
 
+/* A new copy of the little that a reload must know of what is being served. */
+json_object *config_running(const struct deployment *deployment);
+
 /*
  * Reads the env file, checks permissions, composes, resolves and validates,
  * all anew. Each finding's message then starts with its file, line and key,
  * where it has them. Returns NULL if one is a failure.
  *
- * running is NULL except on a reload. Settings that need a restart then keep
- * its values, with a warning for each that differs.
+ * running is from config_running() on a reload, and else NULL. Settings that
+ * need a restart keep its values, with a warning for each that differs.
  */
 struct deployment *config_load(const struct config_source *source,
-    const struct deployment *running, struct findings *findings);
+    json_object *running, struct findings *findings);

@@ -23,6 +23,18 @@ static const struct fixed {
 	{ "audit", "file" },
 };
 
+json_object *
+config_running(const struct deployment *deployment)
+{
+	static const char *const sections[] = { "server", "storage", "audit" };
+	json_object *running = json_object_new_object();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+		value_put(running, sections[i],
+		    value_copy(value_get(deployment->settings, sections[i])));
+	return running;
+}
+
 /* NULL if something above it is no map, which fails the reload later. */
 static struct node *
 find_setting(struct config *config, const struct fixed *fixed)
@@ -60,12 +72,8 @@ is_unchanged(struct config *config, struct node *node,
 	if (node == NULL || node_is_unset(node))
 		return false;
 
-	g_autoptr(json_object) trial = json_object_new_object();
-	const char *sections[] = { "server", "storage", "audit" };
+	g_autoptr(json_object) trial = value_copy(running);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
-		value_put(trial, sections[i],
-		    value_copy(value_get(running, sections[i])));
 	value_put(value_at(trial, fixed->record), fixed->key, node_json(node));
 	settings_complete(trial);
 	return json_object_equal(
@@ -74,36 +82,33 @@ is_unchanged(struct config *config, struct node *node,
 }
 
 void
-restart_pin(struct config *config, const struct deployment *running,
-    struct findings *findings)
+restart_pin(
+    struct config *config, json_object *running, struct findings *findings)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(fixed_settings); i++) {
 		const struct fixed *fixed = &fixed_settings[i];
 		struct node *node = find_setting(config, fixed);
 
-		if (node == NULL ||
-		    is_unchanged(config, node, fixed, running->settings))
+		if (node == NULL || is_unchanged(config, node, fixed, running))
 			continue;
 		node_warn(findings, node,
 		    "a change needs a restart; the running value stays");
 		node_become(node,
 		    node_from_json(config->arena,
-		        value_get(value_at(running->settings, fixed->record),
-		            fixed->key),
+		        value_get(value_at(running, fixed->record), fixed->key),
 		        node->place));
 		node->literal = true;
 	}
 }
 
 void
-restart_enforce(json_object *settings, const struct deployment *running)
+restart_enforce(json_object *settings, json_object *running)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(fixed_settings); i++) {
 		const struct fixed *fixed = &fixed_settings[i];
 
 		value_put(value_at(settings, fixed->record), fixed->key,
-		    value_copy(
-		        value_get(value_at(running->settings, fixed->record),
-		            fixed->key)));
+		    value_copy(value_get(
+		        value_at(running, fixed->record), fixed->key)));
 	}
 }

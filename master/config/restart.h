@@ -7,11 +7,11 @@
  * Puts their running values into the unresolved tree, with a warning for each
  * that was changed there, even to something invalid.
  */
-void restart_pin(struct config *config, const struct deployment *running,
-    struct findings *findings);
+void restart_pin(
+    struct config *config, json_object *running, struct findings *findings);
 
 /*
  * The same for the resolved tree, where a record that a resolver gave as a
  * whole could not be pinned before.
  */
-void restart_enforce(json_object *settings, const struct deployment *running);
+void restart_enforce(json_object *settings, json_object *running);

@@ -127,8 +127,8 @@ check_server(json_object *server, struct findings *findings)
 }
 
 static bool
-admits_anonymous(json_object *settings, const struct deployment *running,
-    struct findings *findings)
+admits_anonymous(
+    json_object *settings, json_object *running, struct findings *findings)
 {
 	json_object *server = value_get(settings, "server");
 	bool is_decided = value_get(server, "allow_anonymous") != NULL;
@@ -147,7 +147,8 @@ admits_anonymous(json_object *settings, const struct deployment *running,
 		    "admit anyone with arbiter.server.allow_anonymous: true");
 		return false;
 	}
-	if (is_decided || running == NULL || running->anonymous != NULL)
+	if (is_decided || running == NULL ||
+	    value_bool(value_get(running, "server"), "allow_anonymous"))
 		return !is_decided;
 	/* Nor may it hand that agent, now without a token, every account. */
 	return findings_warn(findings, NULL, "server.allow_anonymous",
@@ -156,8 +157,8 @@ admits_anonymous(json_object *settings, const struct deployment *running,
 }
 
 void
-settings_check(json_object *settings, const struct deployment *running,
-    struct findings *findings)
+settings_check(
+    json_object *settings, json_object *running, struct findings *findings)
 {
 	json_object *server = value_get(settings, "server");
 

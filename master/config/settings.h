@@ -12,5 +12,5 @@ void settings_complete_paths(json_object *storage, json_object *audit);
  * Checks what the schema cannot, and decides server.allow_anonymous. running
  * is NULL except on a reload. The findings have keys, but no places yet.
  */
-void settings_check(json_object *settings, const struct deployment *running,
-    struct findings *findings);
+void settings_check(
+    json_object *settings, json_object *running, struct findings *findings);

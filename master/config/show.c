@@ -6,12 +6,14 @@
 #include "master/config/path.h"
 #include "master/config/resolve.h"
 #include "master/config/settings.h"
+#include "shared/sharing.h"
 
 struct view {
 	struct resolver *resolver;
 	struct findings *findings;
 	bool resolves;
 	bool redacts;
+	GHashTable *met; /* NULL if the caller may change the values */
 };
 
 static bool
@@ -47,6 +49,8 @@ render(const struct view *view, struct node *node, json_object **out)
 
 		if (!render(view, child, &value))
 			return false;
+		if (view->met != NULL)
+			value = sharing_add(view->met, value);
 		node_json_add(all, child, value);
 	}
 	*out = g_steal_pointer(&all);
@@ -88,7 +92,8 @@ config_show(struct config *config, const char *package, bool resolve,
 {
 	g_autoptr(Resolver) resolver = resolver_new(
 	    config->arena, config->root, NULL, RESOLVE_WITHHOLDING, findings);
-	const struct view view = { resolver, findings, resolve, true };
+	g_autoptr(GHashTable) met = sharing_new();
+	const struct view view = { resolver, findings, resolve, true, met };
 	struct node *node = package != NULL ?
 	    select_path(&view, config->root, package) :
 	    config->root;
@@ -102,7 +107,7 @@ config_value(struct config *config, const char *path, json_object **value,
 {
 	g_autoptr(Resolver) resolver = resolver_new(config->arena, config->root,
 	    config->env, RESOLVE_READING, findings);
-	const struct view view = { resolver, findings, true, false };
+	const struct view view = { resolver, findings, true, false, NULL };
 	struct node *node = select_path(&view, config->root, path);
 
 	return node != NULL && render(&view, node, value);

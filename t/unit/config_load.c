@@ -99,7 +99,9 @@ load_with(const struct deployment *running, const char *const *overrides)
 {
 	const struct config_source source = { ".", "root", overrides, false };
 	g_autoptr(Findings) findings = findings_new();
-	struct deployment *loaded = config_load(&source, running, findings);
+	g_autoptr(json_object) kept =
+	    running != NULL ? config_running(running) : NULL;
+	struct deployment *loaded = config_load(&source, kept, findings);
 
 	g_string_truncate(said, 0);
 	for (guint i = 0; i < findings->items->len; i++)
