@@ -365,12 +365,20 @@ def test_deep_nesting_ends_in_one_attachment(reader, gateway, mailbox, depth):
     "<div>\r\n" * 200_000,
     "<p>word\r\n" * 300_000,
     ("&" * 900 + "\r\n") * 1000,
-    "\x01" * 100_001,
-], ids=["depth", "size", "escapes", "controls"])
+], ids=["depth", "size", "escapes"])
 def test_html_past_a_limit_is_read_in_part(gateway, mailbox, markup):
     uid = mailbox.add(html(f"<p>start</p>{markup}finish"))
     result = gateway.call("imap:get_message", message_id=uid, body="text")
     assert result["message"]["text_body"].startswith("start")
+    assert result["body_incomplete"] is True
+
+
+@pytest.mark.parametrize("make, key", [(plain, "text_body"),
+                                       (html, "html_body")])
+def test_a_body_ends_at_too_many_controls(gateway, mailbox, make, key):
+    uid = mailbox.add(make("start" + "\x01" * 100_001 + "finish"))
+    result = gateway.call("imap:get_message", message_id=uid)
+    assert result["message"][key] == "start" + "\x01" * 100_000
     assert result["body_incomplete"] is True
 
 
