@@ -5,12 +5,13 @@
 
 #define TICKET_KEYS_BYTES 80
 
-/* Each list has the cheapest first, whatever the host's OpenSSL prefers. */
-#define GROUPS "X25519:P-256:P-384"
-#define TLS13_CIPHERS \
-	"TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384:" \
-	"TLS_CHACHA20_POLY1305_SHA256"
-#define TLS12_CIPHERS "ECDHE+AES128+AESGCM:ECDHE+AESGCM:ECDHE+CHACHA20"
+/* The cheapest first. */
+static const char *const tls13_ciphers[] = { "TLS_AES_128_GCM_SHA256",
+	"TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256", NULL };
+static const char *const tls12_ciphers[] = { "ECDHE-ECDSA-AES128-GCM-SHA256",
+	"ECDHE-RSA-AES128-GCM-SHA256", "ECDHE-ECDSA-AES256-GCM-SHA384",
+	"ECDHE-RSA-AES256-GCM-SHA384", "ECDHE-ECDSA-CHACHA20-POLY1305",
+	"ECDHE-RSA-CHACHA20-POLY1305", NULL };
 
 static int
 select_protocol(SSL *ssl G_GNUC_UNUSED, const unsigned char **selected,
@@ -35,6 +36,40 @@ withhold_old_tickets(SSL *ssl, void *unused G_GNUC_UNUSED)
 	return 1;
 }
 
+/* Those of the names that the context has, as a list for OpenSSL. */
+static char *
+allowed_ciphers(const SSL_CTX *context, const char *const *names)
+{
+	const STACK_OF(SSL_CIPHER) *allowed = SSL_CTX_get_ciphers(context);
+	GString *list = g_string_new(NULL);
+
+	for (; *names != NULL; names++)
+		for (int i = 0; i < sk_SSL_CIPHER_num(allowed); i++)
+			if (strcmp(*names,
+			        SSL_CIPHER_get_name(
+			            sk_SSL_CIPHER_value(allowed, i))) == 0)
+				g_string_append_printf(list, "%s%s",
+				    list->len > 0 ? ":" : "", *names);
+	return g_string_free(list, FALSE);
+}
+
+/*
+ * A new context has the machine's policy, which we narrow and never widen. The
+ * key-exchange groups stay as they are, so that newer ones come with OpenSSL.
+ */
+static bool
+narrow_policy(SSL_CTX *context)
+{
+	g_autofree char *tls13 = allowed_ciphers(context, tls13_ciphers);
+	g_autofree char *tls12 = allowed_ciphers(context, tls12_ciphers);
+	long oldest = *tls12 != '\0' ? TLS1_2_VERSION : TLS1_3_VERSION;
+
+	oldest = MAX(oldest, SSL_CTX_get_min_proto_version(context));
+	return SSL_CTX_set_min_proto_version(context, oldest) == 1 &&
+	    SSL_CTX_set_ciphersuites(context, tls13) == 1 &&
+	    (*tls12 == '\0' || SSL_CTX_set_cipher_list(context, tls12) == 1);
+}
+
 static bool
 tune(SSL_CTX *context)
 {
@@ -46,11 +81,8 @@ tune(SSL_CTX *context)
 	SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
 	SSL_CTX_set_alpn_select_cb(context, select_protocol, NULL);
 	SSL_CTX_set_cert_cb(context, withhold_old_tickets, NULL);
-	return SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION) == 1 &&
-	    SSL_CTX_set_num_tickets(context, 1) == 1 &&
-	    SSL_CTX_set1_groups_list(context, GROUPS) == 1 &&
-	    SSL_CTX_set_ciphersuites(context, TLS13_CIPHERS) == 1 &&
-	    SSL_CTX_set_cipher_list(context, TLS12_CIPHERS) == 1;
+	return SSL_CTX_set_num_tickets(context, 1) == 1 &&
+	    narrow_policy(context);
 }
 
 static bool
