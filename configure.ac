@@ -17,7 +17,7 @@ AC_DEFINE([API_VERSION], ["0.9"], [The HTTP API that this release speaks.])
 
 dnl The client links only the first group.
 PKG_CHECK_MODULES([COMMON],
-	[glib-2.0 >= 2.68 json-c >= 0.15 libcrypto >= 3.0 libcurl >= 7.84 yaml-0.1])
+	[glib-2.0 >= 2.68 json-c >= 0.15 libcrypto >= 3.0 libcurl >= 7.87 yaml-0.1])
 PKG_CHECK_MODULES([SERVER],
 	[gmime-3.0 libevent_core libpcre2-8 libseccomp libssl libxml-2.0 lmdb
 	 zlib])

@@ -217,6 +217,8 @@ set_patience(struct transfer *transfer, CURL *curl)
 	enum patience patience = transfer->request->patience;
 
 	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, BRIEF_SECONDS);
+	/* Otherwise that timeout waits for a stalled name lookup. */
+	curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);
 	curl_easy_setopt(curl, CURLOPT_MAXAGE_CONN, KEEP_IDLE_SECONDS);
 	if (patience != WAIT_WHILE_MOVING) {
 		curl_easy_setopt(curl, CURLOPT_TIMEOUT,

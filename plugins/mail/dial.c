@@ -78,11 +78,22 @@ dial_error_connection(
 	return error_retry(err, TRANSIENT_YES, REPLAY_UNKNOWN);
 }
 
+/* CURLOPT_SSLVERSION would also lower the machine's minimum, if it is 1.3. */
 static CURLcode
-use_trust(CURL *curl G_GNUC_UNUSED, void *context, void *trust)
+refuse_old_tls(
+    CURL *curl G_GNUC_UNUSED, void *context, void *unused G_GNUC_UNUSED)
+{
+	if (SSL_CTX_get_min_proto_version(context) < TLS1_2_VERSION)
+		SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+	return CURLE_OK;
+}
+
+static CURLcode
+use_trust(CURL *curl, void *context, void *trust)
 {
 	X509_STORE *store = trust != NULL ? trust : machine_roots();
 
+	refuse_old_tls(curl, context, NULL);
 	return SSL_CTX_set1_verify_cert_store(context, store) == 1 ?
 	    CURLE_OK :
 	    CURLE_OUT_OF_MEMORY;
@@ -143,8 +154,6 @@ static void
 set_tls_options(CURL *curl, const struct endpoint *endpoint)
 {
 	curl_easy_setopt(curl, CURLOPT_USE_SSL, (long)CURLUSESSL_ALL);
-	curl_easy_setopt(
-	    curl, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
 	curl_easy_setopt(curl, CURLOPT_SSL_ENABLE_ALPN, 0L);
 	curl_easy_setopt(
 	    curl, CURLOPT_SSL_VERIFYPEER, endpoint->verify_peer ? 1L : 0L);
@@ -166,20 +175,33 @@ dial_trust(CURL *curl, X509_STORE *trust)
 	curl_easy_setopt(curl, CURLOPT_SSL_CTX_DATA, trust);
 }
 
+void
+dial_prepare(CURL *curl, gint64 patience)
+{
+	long milliseconds = (long)MAX(patience / G_TIME_SPAN_MILLISECOND, 1);
+
+	curl_easy_setopt(curl, CURLOPT_PROXY, "");
+	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+	curl_easy_setopt(curl, CURLOPT_SSL_CTX_FUNCTION, refuse_old_tls);
+	curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, milliseconds);
+	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, milliseconds);
+	/*
+	 * Otherwise a timeout waits for a stalled name lookup. The lookup's
+	 * thread is left to end by itself, and then frees what it holds.
+	 */
+	curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);
+}
+
 static void
 set_options(CURL *curl, const struct endpoint *endpoint, gint64 deadline)
 {
 	g_autofree char *url = make_url(endpoint);
-	gint64 left = MIN(endpoint->timeout, deadline - g_get_monotonic_time());
-	long milliseconds = (long)MAX(left / 1000, 1);
 
+	dial_prepare(
+	    curl, MIN(endpoint->timeout, deadline - g_get_monotonic_time()));
 	curl_easy_setopt(curl, CURLOPT_URL, url);
 	curl_easy_setopt(curl, CURLOPT_CONNECT_ONLY, 1L);
-	curl_easy_setopt(curl, CURLOPT_PROXY, "");
-	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
 	curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
-	curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, milliseconds);
-	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, milliseconds);
 	set_tls_options(curl, endpoint);
 }
 

@@ -13,6 +13,12 @@ CURL *dial(const struct endpoint *endpoint, gint64 deadline, char **hello,
     struct error *err);
 
 /*
+ * First, for every handle: no proxy, no TLS before 1.2, and an end after that
+ * many microseconds.
+ */
+void dial_prepare(CURL *curl, gint64 patience);
+
+/*
  * Makes a handle trust that store, which must outlive its connecting, or the
  * machine's roots if it is NULL.
  */

@@ -171,7 +171,7 @@ grant_request(json_object *oauth2, const char *trusted_pem, GString *form,
     gint64 deadline, struct grant *grant, struct error *err)
 {
 	g_autoptr(GString) body = g_string_new(NULL);
-	gint64 milliseconds = (deadline - g_get_monotonic_time()) / 1000;
+	gint64 left = deadline - g_get_monotonic_time();
 	CURL *curl = curl_easy_init();
 	CURLcode result;
 	long status = 0;
@@ -179,14 +179,9 @@ grant_request(json_object *oauth2, const char *trusted_pem, GString *form,
 	grant_form_add(form, "client_id", value_string(oauth2, "client_id"));
 	grant_form_add(
 	    form, "client_secret", value_string(oauth2, "client_secret"));
+	dial_prepare(curl, MIN(left, GRANT_SECONDS * G_TIME_SPAN_SECOND));
 	curl_easy_setopt(curl, CURLOPT_URL, value_string(oauth2, "token_url"));
 	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, form->str);
-	curl_easy_setopt(curl, CURLOPT_PROXY, "");
-	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-	curl_easy_setopt(
-	    curl, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
-	curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,
-	    (long)CLAMP(milliseconds, 1, GRANT_SECONDS * 1000L));
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
 	set_trust(curl, trusted_pem);
