@@ -107,6 +107,16 @@ error_set(struct error *err, enum error_code code, const char *domain_code,
 }
 
 bool
+error_append(struct error *err, const char *sentence)
+{
+	g_strlcat(err->message, " ", sizeof(err->message));
+	if (g_strlcat(err->message, sentence, sizeof(err->message)) >=
+	    sizeof(err->message))
+		mark_cut(err->message, sizeof(err->message));
+	return false;
+}
+
+bool
 error_retry(struct error *err, enum transient transient, enum replay replay)
 {
 	err->transient = transient;

@@ -1,7 +1,8 @@
 /*
  * A failure as a caller sees it: what went wrong and what may be done next.
  * Fill one where the cause is known. Its text reaches the agent, so it never
- * holds a secret, mail content or words of the mail server.
+ * holds a secret, mail content or words of the mail server. It is whole
+ * sentences, unless only the operator's terminal will show it.
  */
 #pragma once
 
@@ -79,7 +80,8 @@ bool error_set(struct error *err, enum error_code code, const char *domain_code,
 #define error_denied(err, gate, ...) \
 	error_set(err, ERROR_DENIED, gate, __VA_ARGS__)
 
-/* These two amend an error that is set, and return false. */
+/* These three amend an error that is set, and return false. */
+bool error_append(struct error *err, const char *sentence);
 bool error_retry(
     struct error *err, enum transient transient, enum replay replay);
 bool error_detail(struct error *err, const char *name, json_object *taken);

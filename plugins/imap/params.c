@@ -16,8 +16,8 @@ imap_uid_parse(
 	if (!g_ascii_string_to_unsigned(
 	        digits, 10, 1, UINT32_MAX, &number, NULL))
 		return error_invalid(err,
-		    "%s must be a message's id as a list gives it: a number "
-		    "from 1 to %" PRIu32 ".",
+		    "The argument %s must be a message's id as a list gives "
+		    "it: a number from 1 to %" PRIu32 ".",
 		    what, UINT32_MAX);
 	*uid = number;
 	return true;

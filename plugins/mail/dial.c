@@ -8,7 +8,7 @@
 #include "shared/log.h"
 
 #define CHECK_SETTINGS \
-	"; the operator should check the account's host, port and tls"
+	"The operator should check the account's host, port and tls."
 
 /* What the server said while libcurl was talking to it. */
 struct transcript {
@@ -64,7 +64,7 @@ bool
 dial_error_timeout(enum mail_protocol protocol, struct error *err)
 {
 	error_set(err, ERROR_UPSTREAM_TIMEOUT, "timeout",
-	    "the %s server did not answer in time",
+	    "The %s server did not answer in time.",
 	    mail_protocol_name(protocol));
 	return error_retry(err, TRANSIENT_YES, REPLAY_UNKNOWN);
 }
@@ -74,7 +74,7 @@ dial_error_connection(
     enum mail_protocol protocol, const char *what, struct error *err)
 {
 	error_set(err, ERROR_UPSTREAM_UNAVAILABLE, "connection_failed",
-	    "the %s server %s", mail_protocol_name(protocol), what);
+	    "The %s server %s.", mail_protocol_name(protocol), what);
 	return error_retry(err, TRANSIENT_YES, REPLAY_UNKNOWN);
 }
 
@@ -216,19 +216,16 @@ explain(CURLcode code, const struct transcript *heard, struct error *err)
 	switch (code) {
 	case CURLE_OPERATION_TIMEDOUT:
 		dial_error_timeout(protocol, err);
-		if (heard->bytes == 0)
-			g_strlcat(
-			    err->message, CHECK_SETTINGS, sizeof(err->message));
-		return false;
+		return heard->bytes == 0 && error_append(err, CHECK_SETTINGS);
 	case CURLE_PEER_FAILED_VERIFICATION:
 		return error_set(err, ERROR_PLUGIN, "tls_failed",
-		    "the %s server's certificate is not trusted, or is for "
-		    "another host; the operator can set ca_file",
+		    "The %s server's certificate is not trusted, or is for "
+		    "another host. The operator can set ca_file.",
 		    name);
 	case CURLE_USE_SSL_FAILED:
 		if (protocol == MAIL_SMTP && !heard->offered_starttls) {
 			error_set(err, ERROR_PLUGIN, "unsupported_capability",
-			    "the SMTP server does not offer STARTTLS");
+			    "The SMTP server does not offer STARTTLS.");
 			return error_retry(err, TRANSIENT_NO, REPLAY_SAFE);
 		}
 		G_GNUC_FALLTHROUGH;
@@ -237,11 +234,12 @@ explain(CURLcode code, const struct transcript *heard, struct error *err)
 	case CURLE_REMOTE_ACCESS_DENIED:
 	case CURLE_WRITE_ERROR:
 		return error_set(err, ERROR_PLUGIN, "tls_failed",
-		    "could not start TLS with the %s server" CHECK_SETTINGS,
+		    "TLS could not be started with the %s "
+		    "server. " CHECK_SETTINGS,
 		    name);
 	default:
-		return dial_error_connection(
-		    protocol, "could not be reached" CHECK_SETTINGS, err);
+		dial_error_connection(protocol, "could not be reached", err);
+		return error_append(err, CHECK_SETTINGS);
 	}
 }
 

@@ -67,10 +67,9 @@ static void
 ask_for_login(const struct account *account, struct error *err)
 {
 	error_set(err, ERROR_UPSTREAM_AUTH, "authentication_failed",
-	    "%s; the operator must run `arbiter-server oauth login --account "
-	    "%s --provider google|microsoft` and reload the server",
+	    "%s The operator must run `arbiter-server oauth login --account %s "
+	    "--provider google|microsoft` and reload the server.",
 	    err->message, account->name);
-	error_retry(err, TRANSIENT_NO, REPLAY_SAFE);
 }
 
 /* A copy of the record's access token, or NULL if that will not do. */
@@ -163,7 +162,7 @@ oauth2_access_token(const struct account *account, const char *refused,
 
 	if (*first == '\0') {
 		error_set(err, ERROR_UPSTREAM_AUTH, NULL,
-		    "the account has no OAuth2 refresh token");
+		    "The account has no OAuth2 refresh token.");
 		ask_for_login(account, err);
 		return NULL;
 	}

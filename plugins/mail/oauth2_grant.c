@@ -50,7 +50,8 @@ static bool
 fail(struct error *err, enum error_code code, const char *domain_code,
     enum transient transient, const char *what)
 {
-	error_set(err, code, domain_code, "the OAuth2 token endpoint %s", what);
+	error_set(
+	    err, code, domain_code, "The OAuth2 token endpoint %s.", what);
 	return error_retry(err, transient, REPLAY_SAFE);
 }
 

@@ -283,8 +283,8 @@ may_log_in(const struct endpoint *endpoint, struct error *err)
 	if (left <= 0)
 		return true;
 	error_set(err, ERROR_UPSTREAM_AUTH, "authentication_failed",
-	    "the %s server refused this account's credentials; they are not "
-	    "tried again for %d seconds, or until the operator reloads%s",
+	    "The %s server refused this account's credentials. They are not "
+	    "tried again for %d seconds, or until the operator reloads%s.",
 	    mail_protocol_name(endpoint->protocol),
 	    (int)(left / G_TIME_SPAN_SECOND) + 1,
 	    oauth2_in_use(endpoint->account) ?
@@ -379,11 +379,11 @@ find_seat(const struct endpoint *endpoint, gint64 since, gint64 until,
 		return seat;
 	if (pool == NULL)
 		error_set(err, ERROR_EXHAUSTED, "too_many_logins",
-		    "the gateway has no room for another mail login");
+		    "The gateway has no room for another mail login.");
 	else
 		error_set(err, ERROR_EXHAUSTED, "connections_busy",
-		    "every connection to the %s server is in use; try again "
-		    "shortly",
+		    "Every connection to the %s server is in use. Try again "
+		    "shortly.",
 		    mail_protocol_name(endpoint->protocol));
 	error_retry(err, TRANSIENT_YES, REPLAY_SAFE);
 	return NULL;

@@ -120,8 +120,7 @@ is_in_state(const struct claim *claim, const char *state)
 static bool
 conflict(const char *domain_code, const char *message, struct error *err)
 {
-	error_set(err, ERROR_CONFLICT, domain_code, "%s", message);
-	return error_retry(err, TRANSIENT_UNKNOWN, REPLAY_UNKNOWN);
+	return error_set(err, ERROR_CONFLICT, domain_code, "%s", message);
 }
 
 static bool
@@ -131,8 +130,8 @@ is_same_message(const struct claim *claim, struct error *err)
 
 	return recorded == NULL || strcmp(recorded, claim->fingerprint) == 0 ||
 	    conflict("idempotency_payload_conflict",
-	        "idempotency_key was used for a different message; give each "
-	        "message a key of its own",
+	        "This idempotency_key was used for a different message. Give "
+	        "each message a key of its own.",
 	        err);
 }
 
@@ -150,8 +149,8 @@ take_lock(struct claim *claim, gint64 deadline, struct error *err)
 		return smtp_store_failed(err);
 	return is_same_message(claim, err) &&
 	    conflict("idempotency_in_progress",
-	        "another call is sending with this idempotency_key; repeat "
-	        "this call shortly to learn the result",
+	        "Another call is sending with this idempotency_key. Repeat "
+	        "this call shortly to learn the result.",
 	        err);
 }
 
@@ -165,10 +164,10 @@ reserve_or_replay(struct claim *claim, struct error *err)
 	if (is_in_state(claim, "uncertain"))
 		return is_same_message(claim, err) &&
 		    conflict("idempotency_in_progress",
-		        "the outcome of the send with this idempotency_key is "
+		        "The outcome of the send with this idempotency_key is "
 		        "uncertain: the server's answer was lost, and the "
 		        "message may have been sent. Find out before sending "
-		        "it under a new key",
+		        "it under a new key.",
 		        err);
 	claim->unsent = write_state(claim, "pending", NULL, err);
 	return claim->unsent || smtp_store_failed(err);

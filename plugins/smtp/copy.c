@@ -68,7 +68,7 @@ sent_copy_plan(struct call *call)
 		set_status(copy, "provider", NULL, NULL);
 	else if (imap == NULL)
 		set_status(copy, "skipped", "imap_account_missing",
-		    "there is no IMAP account of the same name");
+		    "There is no IMAP account of the same name.");
 	else
 		resolve(call, copy, imap);
 	call->evidence = evidence;
@@ -86,9 +86,10 @@ sent_copy_preflight(
 	    value_get(copy->report, "reason") == NULL)
 		return true;
 	error_set(err, ERROR_PLUGIN, "sent_copy_preflight_failed",
-	    "policy lets no mail leave without a sent copy "
-	    "(sent_copy.on_failure), and none can be filed%s%s",
-	    reason != NULL ? ": " : "", reason != NULL ? reason : "");
+	    "Policy lets no mail leave without a sent copy "
+	    "(sent_copy.on_failure), and none can be filed.");
+	if (reason != NULL)
+		error_append(err, reason);
 	return error_retry(err, TRANSIENT_UNKNOWN, REPLAY_SAFE);
 }
 
@@ -96,7 +97,7 @@ void
 sent_copy_begin(struct sent_copy *copy)
 {
 	set_status(copy, "unknown", "interrupted",
-	    "the gateway was interrupted while it filed the copy");
+	    "The gateway was interrupted while it filed the copy.");
 }
 
 void

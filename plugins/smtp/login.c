@@ -40,12 +40,11 @@ was_accepted(struct smtp_session *session, struct error *err)
 		return link_turned_away(session->link, err);
 	if (session->code < 500)
 		return smtp_refused(session, "the login", err);
-	error_set(err, ERROR_UPSTREAM_AUTH, "authentication_failed",
-	    "the SMTP server refused this account's credentials (%d); the "
+	return error_set(err, ERROR_UPSTREAM_AUTH, "authentication_failed",
+	    "The SMTP server refused this account's credentials (%d). The "
 	    "operator should check them, and whether the provider wants an app "
-	    "password or has SMTP logins turned off",
+	    "password or has SMTP logins turned off.",
 	    session->code);
-	return error_retry(err, TRANSIENT_NO, REPLAY_SAFE);
 }
 
 static bool

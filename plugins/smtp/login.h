@@ -3,8 +3,7 @@
 
 #include "plugins/smtp/session.h"
 
-/* Whether logging in needs this one, "username" or "password", and it is empty.
- */
+/* Whether logging in needs "username" or "password", and that key is empty. */
 bool smtp_misses_credential(const struct account *account, const char *key);
 
 /* Does nothing unless the account has authenticate or oauth2. */

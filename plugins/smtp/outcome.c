@@ -47,8 +47,8 @@ partly_refused(json_object *outcome, struct error *err)
 	value_each_item (refused, address)
 		text_list_add(list, "%s", value_text(address));
 	error_set(err, ERROR_PARTIAL, "recipients_partially_rejected",
-	    "the message was sent to %zu of its recipients, so do not repeat "
-	    "it; the SMTP server refused %s",
+	    "The message was sent to %zu of its recipients, so do not repeat "
+	    "it. The SMTP server refused %s.",
 	    accepted, list->str);
 	smtp_error_counts(err, accepted, value_count(refused));
 	add_steps(outcome, err);
@@ -66,9 +66,10 @@ copy_missing(struct call *call, json_object *outcome, json_object *shown,
 	if (value_get(call->args, "idempotency_key") == NULL)
 		replay = REPLAY_UNSAFE;
 	error_set(err, ERROR_PARTIAL, "sent_copy_failed",
-	    "the message was sent, but the copy that policy requires %s%s%s",
-	    failed ? "was not filed" : "may not have been filed",
-	    reason != NULL ? ": " : "", reason != NULL ? reason : "");
+	    "The message was sent, but the copy that policy requires %s.",
+	    failed ? "was not filed" : "may not have been filed");
+	if (reason != NULL)
+		error_append(err, reason);
 	add_steps(outcome, err);
 	if (value_get(shown, "quota") != NULL)
 		error_detail(
@@ -80,8 +81,8 @@ void
 outcome_not_recorded(json_object *outcome, struct error *err)
 {
 	error_set(err, ERROR_PARTIAL, "idempotency_record_failed",
-	    "the message was sent, but the gateway could not record that; do "
-	    "not send it again");
+	    "The message was sent, but the gateway could not record that. Do "
+	    "not send it again.");
 	add_steps(outcome, err);
 	smtp_error_step(err, "idempotency_record", "failed");
 	error_retry(err, TRANSIENT_UNKNOWN, REPLAY_UNSAFE);

@@ -87,20 +87,22 @@ window_has_room(struct window *window, struct error *err)
 		return true;
 	if (window->limit == 0) {
 		error_set(err, ERROR_RATE_LIMITED, GATE,
-		    GATE " is 0, so this account may send nothing");
+		    "Policy sets " GATE
+		    " to 0, so this account may send nothing until the "
+		    "operator changes that.");
 		err->retry_after = SMTP_RATE_WINDOW_SECONDS;
-		return error_retry(err, TRANSIENT_YES, REPLAY_SAFE);
+		return false;
 	}
 	if (!attempt_age(window, window->next - window->limit, &age, err))
 		return false;
 	seconds = (int)((WINDOW - MIN(age, WINDOW)) / G_TIME_SPAN_SECOND) + 1;
 	seconds = MIN(seconds, SMTP_RATE_WINDOW_SECONDS);
 	error_set(err, ERROR_RATE_LIMITED, GATE,
-	    "this account has used the %" PRId64 " that " GATE
-	    " allows; try again in %d seconds",
+	    "This account has made the %" PRId64 " attempts that " GATE
+	    " allows. Try again in %d seconds.",
 	    window->limit, seconds);
 	err->retry_after = seconds;
-	return error_retry(err, TRANSIENT_YES, REPLAY_SAFE);
+	return false;
 }
 
 static bool

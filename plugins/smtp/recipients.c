@@ -7,6 +7,7 @@
 
 /* How much of the allow lists a refusal quotes. */
 #define MAX_HINT_BYTES 200
+#define AND_MORE " and others"
 
 static bool
 domain_matches(GHashTable *patterns, const char *domain)
@@ -56,8 +57,8 @@ append_entries(GString *hint, json_object *list, const char *prefix)
 {
 	value_each_item (list, item) {
 		if (hint->len > MAX_HINT_BYTES) {
-			if (!g_str_has_suffix(hint->str, "..."))
-				g_string_append(hint, ", ...");
+			if (!g_str_has_suffix(hint->str, AND_MORE))
+				g_string_append(hint, AND_MORE);
 			return;
 		}
 		text_list_add(hint, "%s%s", prefix, value_text(item));
@@ -75,8 +76,8 @@ not_allowed(struct call *call, const struct address *address, struct error *err)
 	append_entries(
 	    hint, value_get(lists, "allowed_domain_patterns"), "anyone at ");
 	return error_denied(err, "allowed_recipients",
-	    "%s is in neither allowed_recipients nor allowed_domain_patterns; "
-	    "this account may write to %s",
+	    "Policy has %s in neither allowed_recipients nor "
+	    "allowed_domain_patterns. This account may write to %s.",
 	    address->mailbox, hint->str);
 }
 
@@ -92,10 +93,10 @@ passes_gates(
 	}
 	if (is_blocked(policy, address))
 		return error_denied(err, "blocked_recipient",
-		    "%s is blocked by blocked_recipients", address->mailbox);
+		    "Policy blocks %s (blocked_recipients).", address->mailbox);
 	if (domain_matches(policy->blocked_domains, address->domain))
 		return error_denied(err, "blocked_domain",
-		    "%s is blocked by blocked_domain_patterns",
+		    "Policy blocks the domain of %s (blocked_domain_patterns).",
 		    address->mailbox);
 	return is_allowed(policy, address) || not_allowed(call, address, err);
 }
@@ -112,8 +113,8 @@ are_few_enough(struct call *call, unsigned entries, struct error *err)
 	}
 	return entries <= limit ||
 	    error_denied(err, "max_recipients_per_message",
-	        "the message has %u recipients in to, cc and bcc, and "
-	        "max_recipients_per_message allows %" PRId64,
+	        "The message has %u recipients in to, cc and bcc, and "
+	        "max_recipients_per_message allows %" PRId64 ".",
 	        entries, limit);
 }
 

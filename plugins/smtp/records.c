@@ -19,9 +19,8 @@ smtp_record_name(
 bool
 smtp_store_failed(struct error *err)
 {
-	error_set(err, ERROR_PLUGIN, "idempotency_storage_failed",
-	    "the gateway cannot use its record of sent mail%s, so this call "
-	    "sent nothing",
+	return error_set(err, ERROR_PLUGIN, "idempotency_storage_failed",
+	    "The gateway cannot use its record of sent mail%s, so this call "
+	    "sent nothing.",
 	    err->code == ERROR_EXHAUSTED ? " (its disk is full)" : "");
-	return error_retry(err, TRANSIENT_UNKNOWN, REPLAY_UNKNOWN);
 }

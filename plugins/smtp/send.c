@@ -30,7 +30,8 @@ read_key(struct call *call, struct plan *plan, struct error *err)
 	plan->key = call_own(call, g_strstrip(g_strdup(given)), g_free);
 	return (*plan->key != '\0' &&
 	           strlen(plan->key) <= SMTP_MAX_KEY_BYTES) ||
-	    error_invalid(err, "idempotency_key must have 1 to %d bytes",
+	    error_invalid(err,
+	        "The argument idempotency_key must have 1 to %d bytes.",
 	        SMTP_MAX_KEY_BYTES);
 }
 
@@ -42,9 +43,9 @@ permit_content(
 
 	if (letter->passes_on_stored_mail && !policy->allow_forwarding)
 		return error_denied(err, "allow_forwarding",
-		    "forward and attachments from stored mail need "
-		    "allow_forwarding in the policy; a reply, and files of "
-		    "your own, do not");
+		    "Policy has allow_forwarding: false, so stored mail and "
+		    "its attachments may not be sent on. A reply, and files of "
+		    "your own, may be sent.");
 	return letter->least_bytes <= policy->max_message_bytes ||
 	    spool_too_large(policy->max_message_bytes, err);
 }
@@ -94,13 +95,10 @@ approve_reply(struct call *call, struct plan *plan, struct error *err)
 	if (!letter_resolve(call, plan->letter, err))
 		return false;
 	plan->recipients = smtp_approve(call, plan->letter, err);
-	if (plan->recipients != NULL)
-		return true;
-	g_strlcat(err->message,
-	    "; the message that you answer supplied recipients, but you may "
-	    "choose them with to and cc",
-	    sizeof(err->message));
-	return false;
+	return plan->recipients != NULL ||
+	    error_append(err,
+	        "The message that you answer supplied recipients, but you may "
+	        "choose them with to and cc.");
 }
 
 /* All that comes before the server is called. */

@@ -20,9 +20,8 @@ static bool
 out_of_step(struct smtp_session *session, struct error *err)
 {
 	link_break(session->link);
-	error_set(err, ERROR_PLUGIN, "protocol_failed",
-	    "the SMTP server's reply was malformed, too long or out of place");
-	return error_retry(err, TRANSIENT_UNKNOWN, REPLAY_UNKNOWN);
+	return error_set(err, ERROR_PLUGIN, "protocol_failed",
+	    "The SMTP server's reply was malformed, too long or out of place.");
 }
 
 bool
@@ -47,9 +46,8 @@ smtp_read(struct smtp_session *session, struct error *err)
 	return kind == SMTP_LINE_LAST || out_of_step(session, err);
 }
 
-/* What the latest reply means, as the end of a sentence. */
-static const char *
-known_cause(const struct smtp_session *session)
+const char *
+smtp_known_cause(const struct smtp_session *session)
 {
 	if (smtp_reply_is_over_quota(session->reply->str))
 		return " because a mailbox is over its quota";
@@ -67,8 +65,9 @@ smtp_refused(struct smtp_session *session, const char *what, struct error *err)
 	if (session->code < 400)
 		return out_of_step(session, err);
 	error_set(err, ERROR_UPSTREAM_REJECTED, "submission_rejected",
-	    "the SMTP server refused %s%s (%d)%s; nothing was sent", what,
-	    temporary ? " for now" : "", session->code, known_cause(session));
+	    "The SMTP server refused %s%s (%d)%s. Nothing was sent.", what,
+	    temporary ? " for now" : "", session->code,
+	    smtp_known_cause(session));
 	error_detail(err, "smtp_code", json_object_new_int(session->code));
 	return error_retry(
 	    err, temporary ? TRANSIENT_YES : TRANSIENT_NO, REPLAY_SAFE);
@@ -78,7 +77,7 @@ bool
 smtp_lacks(const char *what, struct error *err)
 {
 	error_set(err, ERROR_PLUGIN, "unsupported_capability",
-	    "the SMTP server does not offer %s", what);
+	    "The SMTP server does not offer %s.", what);
 	return error_retry(err, TRANSIENT_NO, REPLAY_SAFE);
 }
 

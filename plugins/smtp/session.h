@@ -38,5 +38,8 @@ smtp_is_positive(const struct smtp_session *session)
 bool smtp_refused(
     struct smtp_session *session, const char *what, struct error *err);
 
+/* What that reply means, as the end of a sentence; "" if nothing is known. */
+const char *smtp_known_cause(const struct smtp_session *session);
+
 /* Sets unsupported_capability, and returns false. */
 bool smtp_lacks(const char *what, struct error *err);

@@ -125,8 +125,8 @@ server_can_take(struct transaction *mail, struct error *err)
 	if (offered->max_size == 0 || message->size <= offered->max_size)
 		return true;
 	error_set(err, ERROR_UPSTREAM_REJECTED, "submission_rejected",
-	    "the message has %" PRIu64 " bytes, and the SMTP server takes at "
-	    "most %" PRIu64 "; nothing was sent",
+	    "The message has %" PRIu64 " bytes, and the SMTP server takes at "
+	    "most %" PRIu64 ". Nothing was sent.",
 	    message->size, offered->max_size);
 	/* The code that RFC 1870 has the server give. */
 	error_detail(err, "smtp_code", json_object_new_int(552));
@@ -178,9 +178,9 @@ name_recipients(struct transaction *mail, struct error *err)
 	if (value_count(refusals) < mail->recipients->len)
 		return true;
 	error_set(err, ERROR_UPSTREAM_REJECTED, "recipients_rejected",
-	    "the SMTP server refused every recipient (the last with %d); "
-	    "nothing was sent",
-	    session->code);
+	    "The SMTP server refused every recipient, the last with %d%s. "
+	    "Nothing was sent.",
+	    session->code, smtp_known_cause(session));
 	smtp_error_counts(err, 0, mail->recipients->len);
 	smtp_error_step(err, "smtp_submission", "failed");
 	abandon(mail);
@@ -297,9 +297,8 @@ smtp_submit(
 	if (!mail.dot_sent)
 		err->replay = REPLAY_SAFE;
 	else if (err->replay != REPLAY_SAFE)
-		g_strlcat(err->message,
-		    "; the message may have been sent, so find out before "
-		    "sending it again",
-		    sizeof(err->message));
+		error_append(err,
+		    "The message may have been sent, so find out before "
+		    "sending it again.");
 	return false;
 }

@@ -165,6 +165,6 @@ def test_a_refused_reply_says_how_to_choose_its_recipients(serve, mailbox):
     reply = {"reply_to_message": {"message_id": mailbox.add(compose())},
              "reply_all": True, "text_body": "Hi"}
     error = gateway.fails("smtp:send_email", **reply)
-    assert error.message.endswith("you may choose them with to and cc")
+    assert error.message.endswith("you may choose them with to and cc.")
     assert gateway.call("smtp:send_email", **reply, cc=[])["recipients"] == [
         "ada@example.org"]

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import select
 import ssl
 from dataclasses import dataclass
@@ -98,6 +99,9 @@ class Caller:
         try:
             result = self.call(operation, **arguments)
         except CallError as error:
+            # A plugin speaks to agents in whole sentences.
+            assert (error.domain_code is None
+                    or re.fullmatch(r"[A-Z].*[.?]", error.message)), error
             return error
         raise AssertionError(f"{operation} succeeded: {result}")
 

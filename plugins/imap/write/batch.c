@@ -129,9 +129,8 @@ report_progress(const struct batch *batch, struct error *err)
 {
 	if (batch->done->len == 0)
 		return false;
-	g_strlcat(err->message,
-	    " The messages in details.done were dealt with before that.",
-	    sizeof(err->message));
+	error_append(
+	    err, "The messages in details.done were dealt with before that.");
 	if (err->replay == REPLAY_SAFE)
 		err->replay = REPLAY_UNKNOWN;
 	return error_detail(err, "done", ids_value(batch->done, NULL));

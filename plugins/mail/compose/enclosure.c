@@ -214,7 +214,8 @@ enclosures_permit(struct call *call, struct letter *letter, struct error *err)
 	if (value_count(attachments) + value_count(forward) >
 	    LETTER_MAX_ENCLOSURES)
 		return error_invalid(err,
-		    "attachments and forward may hold at most %d items in all",
+		    "The arguments attachments and forward may hold at most %d "
+		    "items in all.",
 		    LETTER_MAX_ENCLOSURES);
 	value_each_item (forward, item) {
 		struct enclosure *enclosure = add_enclosure(letter);
@@ -228,8 +229,9 @@ enclosures_permit(struct call *call, struct letter *letter, struct error *err)
 		const char *fault = read_attachment(enclosure, item);
 
 		if (fault != NULL)
-			return error_invalid(
-			    err, "attachments[%zu] %s", item_index, fault);
+			return error_invalid(err,
+			    "The argument attachments[%zu] %s.", item_index,
+			    fault);
 		if (!permit_source(call, letter, enclosure, item, err))
 			return false;
 	}

@@ -99,8 +99,8 @@ read_addresses(
 			continue;
 		address = address_parse(text, &fault);
 		if (address == NULL)
-			return error_invalid(
-			    err, "%s[%zu] %s", param, item_index, fault);
+			return error_invalid(err, "The address in %s[%zu] %s.",
+			    param, item_index, fault);
 		g_ptr_array_add(list, address);
 	}
 	return true;
@@ -115,14 +115,14 @@ read_recipients(struct call *call, struct letter *letter, struct error *err)
 
 	if (entries > LETTER_MAX_RECIPIENTS)
 		return error_invalid(err,
-		    "to, cc and bcc may hold at most %d entries in all",
+		    "The arguments to, cc and bcc may hold at most %d entries "
+		    "in all.",
 		    LETTER_MAX_RECIPIENTS);
 	if (!read_addresses(call, "to", letter->to, err) ||
 	    !read_addresses(call, "cc", letter->cc, err) ||
 	    !read_addresses(call, "bcc", letter->bcc, err))
 		return false;
-	/* Before any gate, so that the audit log shows whom a refusal spared.
-	 */
+	/* Before any gate, so that the audit log shows a refusal's too. */
 	letter_note_recipients(call, letter);
 	return true;
 }
@@ -139,9 +139,11 @@ read_subject(struct call *call, struct letter *letter, struct error *err)
 	untabbed = g_strdelimit(g_strdup(letter->subject), "\t", ' ');
 	if (text_has_control(untabbed))
 		return error_invalid(err,
-		    "subject must be one line, with no control characters");
+		    "The argument subject must be one line, with no control "
+		    "characters.");
 	if (strlen(untabbed) > LETTER_MAX_SUBJECT_BYTES)
-		return error_invalid(err, "subject may have at most %d bytes",
+		return error_invalid(err,
+		    "The argument subject is longer than %d bytes.",
 		    LETTER_MAX_SUBJECT_BYTES);
 	return true;
 }
@@ -166,20 +168,22 @@ is_ready_to_send(
 	    letter->subject == NULL ? !reply : *letter->subject == '\0';
 
 	if (letter->to->len == 0 && !reply) {
-		error_invalid(err, "to needs at least one address%s",
+		error_invalid(err,
+		    "The argument to needs at least one address%s.",
 		    lacks_subject ? ", and subject is needed" : "");
 		arguments_lack(err, "to");
 		return lacks_subject && arguments_lack(err, "subject");
 	}
 	if (lacks_subject) {
-		error_invalid(err, "subject is needed, and not blank");
+		error_invalid(err, "The argument subject is missing or blank.");
 		return arguments_lack(err, "subject");
 	}
 	if (letter->text_body == NULL && letter->html_body == NULL &&
 	    value_count(value_get(call->args, "forward")) == 0 &&
 	    value_count(value_get(call->args, "attachments")) == 0)
-		return error_invalid(
-		    err, "text_body or html_body is needed, and not empty");
+		return error_invalid(err,
+		    "The message is empty. Give text_body, html_body or "
+		    "something to attach.");
 	return true;
 }
 
@@ -190,7 +194,8 @@ read_reply(struct call *call, struct letter *letter, struct error *err)
 
 	if (reference == NULL)
 		return !value_bool(call->args, "reply_all") ||
-		    error_invalid(err, "reply_all needs reply_to_message");
+		    error_invalid(
+		        err, "The argument reply_all needs reply_to_message.");
 	letter->copies_all = value_bool(call->args, "reply_all") &&
 	    value_get(call->args, "cc") == NULL;
 	letter->answered = letter->stored->permit(
@@ -245,7 +250,7 @@ draft_sender(struct call *call, struct error *err)
 	if (text != NULL)
 		given = address_parse(text, &fault);
 	if (given == NULL && (text != NULL || smtp == NULL)) {
-		error_invalid(err, "from %s", fault);
+		error_invalid(err, "The argument from %s.", fault);
 		return NULL;
 	}
 	if (smtp == NULL)
@@ -254,7 +259,9 @@ draft_sender(struct call *call, struct error *err)
 	    value_string(smtp->settings, "from_email"), &fault);
 	g_assert(own != NULL);
 	if (given != NULL && strcmp(given->folded, own->folded) != 0) {
-		error_invalid(err, "leave from out: this account writes as %s",
+		error_invalid(err,
+		    "This account writes only as %s, so leave out the argument "
+		    "from.",
 		    own->mailbox);
 		return NULL;
 	}

@@ -30,15 +30,16 @@ derive(GPtrArray *list, json_object *found, GHashTable *seen, struct error *err)
 
 		if (address == NULL)
 			return error_invalid(err,
-			    "reply_to_message has an address that cannot be "
-			    "used (it %s); give to and cc yourself",
+			    "The message in reply_to_message has an address "
+			    "that cannot be used (it %s). Give to and cc "
+			    "yourself.",
 			    fault);
 		if (g_hash_table_contains(seen, address->folded))
 			continue;
 		if (g_hash_table_size(seen) > LETTER_MAX_RECIPIENTS)
 			return error_invalid(err,
-			    "reply_to_message has more than %d recipients; "
-			    "give to and cc yourself",
+			    "The message in reply_to_message has more than %d "
+			    "recipients. Give to and cc yourself.",
 			    LETTER_MAX_RECIPIENTS);
 		g_hash_table_add(seen, address->folded);
 		g_ptr_array_add(list, g_steal_pointer(&address));
@@ -82,8 +83,9 @@ derive_to(struct letter *letter, json_object *headers, struct error *err)
 	    !derive(letter->to, value_get(headers, "to"), seen, err))
 		return false;
 	return letter->to->len > 0 || letter->draft ||
-	    error_invalid(
-	        err, "reply_to_message names nobody else to answer; give to");
+	    error_invalid(err,
+	        "The message in reply_to_message names nobody else to answer. "
+	        "Give the argument to.");
 }
 
 static bool

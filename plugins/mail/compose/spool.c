@@ -10,8 +10,8 @@ bool
 spool_too_large(int64_t limit, struct error *err)
 {
 	error_denied(err, "max_message_bytes",
-	    "the message is larger than max_message_bytes, which allows "
-	    "%" PRId64 " bytes; encoding makes attachments 37%% larger",
+	    "The message is larger than max_message_bytes, which allows "
+	    "%" PRId64 " bytes. Encoding makes attachments 37%% larger.",
 	    limit);
 	return error_detail(
 	    err, "max_message_bytes", json_object_new_int64(limit));
