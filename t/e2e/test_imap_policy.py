@@ -113,6 +113,12 @@ def test_the_servers_own_separator_counts_too(serve, imap_relay):
     (rules(CLOSED, {"allow_regex": "Arch"}), False),
     (rules(CLOSED, {"allow_kind": "ARCHIVE"}, {"allow_glob": "A*"}), True),
     (rules(OPEN, {"deny_exact": "Junk"}, {"allow_exact": "Archive"}), True),
+    ({**rules(OPEN), "folders": {"Junk": {"read": "deny"}}}, False),
+    ({**rules(OPEN), "folders": {"Sent": {"delete": "deny"}}}, False),
+    ({**rules(OPEN), "folders": {"Sent": {"folder_append": "deny"}}}, True),
+    ({**rules(OPEN), "folders": {"{**:any}": {"delete": "deny"}}}, True),
+    ({**rules(OPEN, {"allow_exact": "Archive"}),
+      "folders": {"Junk": {"read": "deny"}}}, True),
 ])
 def test_a_folder_of_all_mail_must_be_allowed_by_name(
         serve, imap_relay, policy, opens):

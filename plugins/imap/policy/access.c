@@ -150,6 +150,17 @@ decide_rights(const struct imap_policy *policy, struct imap_folder *folder)
 	return true;
 }
 
+/* Whether a view of all mail would allow what some other folder denies. */
+static bool
+could_evade(const struct imap_policy *policy, const struct imap_rights *view)
+{
+	for (size_t i = 0; i < IMAP_DECISIONS; i++)
+		if (i != IMAP_FOLDER_APPEND && view->allows[i] &&
+		    policy->key_denies[i])
+			return true;
+	return policy->has_deny_rule;
+}
+
 void
 imap_judge_again(const struct imap_account *account, struct imap_folder *folder,
     const struct imap_entry *entry)
@@ -160,7 +171,8 @@ imap_judge_again(const struct imap_account *account, struct imap_folder *folder,
 	folder->selectable = entry->selectable;
 	if (folder->obstacle == NULL)
 		decide_access(account, folder,
-		    entry->is_view && account->policy->has_deny_rule);
+		    entry->is_view &&
+		        could_evade(account->policy, &folder->rights));
 }
 
 struct imap_folder *
