@@ -147,8 +147,9 @@ def test_an_administrator_sets_a_quota(gateway, cyrus, cyrus_user, mailbox):
             for entry in seen["resources"]} == limits
     draft = compose().decode()
     # Cyrus 3.6 says so in words only, without the code OVERQUOTA.
-    assert gateway.fails("imap:save_draft",
-                         message=draft).code == "upstream_rejected"
+    error = gateway.fails("imap:save_draft", message=draft)
+    assert error.code == "upstream_rejected" and "quota" in error.message
+    assert error.details["quota"] == [seen]
 
     assert set_limits({"storage": 1024}) == {"STORAGE": 1024}
     assert gateway.call("imap:save_draft", message=draft)["ok"]

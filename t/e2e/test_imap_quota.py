@@ -231,6 +231,23 @@ def test_a_full_mailbox_says_how_full(gateway, imap_relay, mailbox):
     assert error.domain_code == "over_quota" and "quota" not in error.details
 
 
+def test_a_refusal_without_a_code_shows_a_quota_that_explains_it(
+        gateway, imap_relay, mailbox):
+    def details(lines=1):
+        error = gateway.fails("imap:append_message", message="A: b\n" * lines)
+        assert error.domain_code == "command_rejected"
+        assert ("quota" in error.message) == ("quota" in error.details)
+        return error.details
+
+    imap_relay.answer("^APPEND", "NO Over quota")
+    assert details() == {"imap_status": "NO"}
+    assert details(lines=2000)["quota"] == [own_quota(0, 0)]
+    mailbox.fill(2)
+    assert details()["quota"] == [own_quota(1, 2)]
+    gateway.reload(imap_policy={"quota": {"read": "deny"}})
+    assert details() == {"imap_status": "NO"}
+
+
 def test_a_message_refused_unsent_leaves_the_connection_sound(serve):
     gateway = serve()
     error = gateway.fails("imap:append_message", message="A: b\n\n" * 5000)

@@ -117,3 +117,25 @@ quota_describe(
 	value_put(quota, "resources", g_steal_pointer(&resources));
 	return quota;
 }
+
+static bool
+resource_has_room(json_object *resource, uint64_t size)
+{
+	const char *name = value_string(resource, "name");
+	uint64_t usage = json_object_get_uint64(value_get(resource, "usage"));
+	uint64_t limit = json_object_get_uint64(value_get(resource, "limit"));
+
+	if (g_str_equal(name, "STORAGE"))
+		return usage < limit && size / STORAGE_UNIT < limit - usage;
+	return usage < limit || !g_str_equal(name, "MESSAGE");
+}
+
+bool
+quota_has_room(json_object *roots, uint64_t size)
+{
+	value_each_item (roots, root)
+		value_each_item (value_get(root, "resources"), resource)
+			if (!resource_has_room(resource, size))
+				return false;
+	return true;
+}

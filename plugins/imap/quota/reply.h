@@ -22,3 +22,9 @@ const struct imap_response *quota_find(
 /* A new {root, unlimited, resources}. With no response there is no limit. */
 json_object *quota_describe(
     const char *root, const struct imap_response *response, struct error *err);
+
+/*
+ * Whether an array of those, or NULL, leaves room for a message of this size,
+ * which is 0 if it is unknown.
+ */
+bool quota_has_room(json_object *roots, uint64_t size);

@@ -1,5 +1,6 @@
 #include "plugins/imap/write/failure.h"
 
+#include "plugins/imap/quota/reply.h"
 #include "plugins/imap/quota/usage.h"
 #include "plugins/imap/session/listing.h"
 
@@ -28,6 +29,21 @@ over_quota(
 	return error_retry(err, TRANSIENT_NO, REPLAY_SAFE);
 }
 
+/* Cyrus gives this cause only in words, so the figures must speak. */
+static bool
+point_to_quota(struct imap *imap, const struct imap_folder *destination,
+    uint64_t size, struct error *err)
+{
+	g_autoptr(json_object) roots = quota_if_readable(imap, destination);
+
+	if (quota_has_room(roots, size))
+		return false;
+	error_append(err,
+	    "The likely cause is that the mailbox's quota leaves no room for "
+	    "this.");
+	return error_detail(err, "quota", g_steal_pointer(&roots));
+}
+
 bool
 write_refused_by(struct imap *imap, const struct imap_command *command,
     struct imap_folder *destination, struct error *err)
@@ -39,7 +55,9 @@ write_refused_by(struct imap *imap, const struct imap_command *command,
 	    !imap_find_folder_afresh(imap, destination, err) &&
 	    err->code == ERROR_NOT_FOUND)
 		return false;
-	return write_refused(command, err);
+	write_refused(command, err);
+	return command->reply->status == IMAP_NO &&
+	    point_to_quota(imap, destination, command->payload.size, err);
 }
 
 bool
