@@ -30,12 +30,16 @@ is_sha256(const char *text)
 	    strspn(text, "0123456789abcdef") == SHA256_HEX_LENGTH;
 }
 
-/* Returns the set of accounts that the grants name. */
+/*
+ * Returns the set of accounts that the grants name. The master leaves out an
+ * account that is faulty, so after a failure a missing one proves nothing.
+ */
 static GHashTable *
 read_grants(const struct deployment *deployment, json_object *grants,
     const char *owner, struct findings *findings)
 {
 	GHashTable *granted = g_hash_table_new(NULL, NULL);
+	bool some_left_out = findings_worst(findings) == SEVERITY_FAIL;
 
 	value_each_item (grants, grant) {
 		g_auto(GStrv) names =
@@ -52,7 +56,7 @@ read_grants(const struct deployment *deployment, json_object *grants,
 		account = deployment_account(deployment, names[0], names[1]);
 		if (account != NULL)
 			g_hash_table_add(granted, (void *)account);
-		else
+		else if (!some_left_out)
 			findings_warn(findings, NULL, key,
 			    "%s/%s is not an active account, so this grants "
 			    "nothing",

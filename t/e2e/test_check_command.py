@@ -12,6 +12,7 @@ import pytest
 
 from lab.deployment import Deployment
 from lab.process import free_port
+from lab.wire import new_agent
 
 PASSED = """\
 server          │ pass
@@ -77,6 +78,14 @@ def test_a_failure_names_its_place_and_wraps(check, deployment):
     assert max(map(len, narrow.stdout.splitlines())) <= 60
     pieces = "".join(row[2] for row in rows(narrow)[5:])
     assert pieces.replace(" ", "") == whole[2].replace(" ", "")
+
+
+def test_a_grant_is_not_blamed_for_its_accounts_fault(check, deployment):
+    deployment.update(agent={"ada": new_agent("imap/bot", "imap/gone")[1]})
+    assert "imap/gone is not an active account" in check().stdout
+    deployment.update(imap={"password": "${oc.env:NOT_SET}"})
+    report = check(status=1).stdout
+    assert "NOT_SET" in report and "imap/bot is not" not in report
 
 
 def test_other_issues_follow_the_table(check, deployment):
