@@ -211,7 +211,7 @@ command_artifact_with_stdin(
 
 static bool
 upload(const struct command_input *given, const char *path, FILE *file,
-    struct error *err)
+    off_t size, struct error *err)
 {
 	g_autofree char *name = g_path_get_basename(path);
 	g_autofree char *escaped = g_uri_escape_string(name, NULL, FALSE);
@@ -223,13 +223,10 @@ upload(const struct command_input *given, const char *path, FILE *file,
 		.url = url,
 		.patience = WAIT_WHILE_MOVING,
 		.upload = file,
+		.upload_size = size,
 		.headers = (const char *const[]){ type, NULL },
 	};
-	struct stat status;
 
-	if (fstat(fileno(file), &status) != 0 || !S_ISREG(status.st_mode))
-		return client_error(err, "%s is not a regular file", path);
-	request.upload_size = status.st_size;
 	return print_reply(given, session_json(given->session, &request, err));
 }
 
@@ -237,12 +234,18 @@ bool
 command_artifact_upload(const struct command_input *given, struct error *err)
 {
 	const char *path = given->operands[0];
-	FILE *file = fopen(path, "re");
+	struct stat status;
 	bool uploaded;
+	FILE *file;
 
-	if (file == NULL)
+	/* Before it is opened, which on a pipe would wait for a writer. */
+	if (stat(path, &status) != 0)
 		return system_error(err, "read", path);
-	uploaded = upload(given, path, file, err);
+	if (!S_ISREG(status.st_mode))
+		return client_error(err, "%s is not a regular file", path);
+	if ((file = fopen(path, "re")) == NULL)
+		return system_error(err, "read", path);
+	uploaded = upload(given, path, file, status.st_size, err);
 	(void)fclose(file);
 	return uploaded;
 }

@@ -7,6 +7,8 @@
 
 /* In err->details, the envelope that the server sent. */
 #define SERVER_ENVELOPE "envelope"
+/* And there, the advice of our own for want of that. */
+#define OWN_REPLAY "replay"
 
 bool
 server_error(struct error *err, long status, const GString *body)
@@ -22,6 +24,12 @@ server_error(struct error *err, long status, const GString *body)
 		    message != NULL ? message : body->str);
 	client_error(err, "HTTP %ld %s: %s", status, code, message);
 	return error_detail(err, SERVER_ENVELOPE, g_steal_pointer(&envelope));
+}
+
+bool
+outcome_in_doubt(struct error *err)
+{
+	return error_detail(err, OWN_REPLAY, json_object_new_string("unknown"));
 }
 
 json_object *
@@ -43,27 +51,45 @@ report_envelope(const struct error *err)
 	return envelope;
 }
 
-/* Doing an operation again may send mail twice, so the warning must show. */
+static void G_GNUC_PRINTF(1, 2) print_line(const char *format, ...)
+{
+	g_autofree char *line = NULL;
+	g_autofree char *shown = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	line = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	shown = text_printable(line);
+	(void)fprintf(stderr, "%s\n", shown);
+}
+
+/*
+ * Doing an operation again may send mail twice, so the warning must show, with
+ * all that the caller might otherwise repeat the call to learn.
+ */
 static void
 report_replay(const struct error *err)
 {
-	const char *replay = value_text(
-	    value_at(err->details, SERVER_ENVELOPE ".error.retry.replay"));
-	g_autofree char *shown = NULL;
+	json_object *error = value_at(err->details, SERVER_ENVELOPE ".error");
+	const char *replay = value_text(value_at(error, "retry.replay"));
+	g_autofree char *details = NULL;
 
+	if (replay == NULL)
+		replay = value_string(err->details, OWN_REPLAY);
 	if (replay == NULL || g_str_equal(replay, "safe"))
 		return;
-	shown = text_printable(replay);
-	g_printerr("  Repeating the call may not be safe (retry.replay: %s); "
-	           "--json shows the details.\n",
-	    shown);
+	print_line(
+	    "  Repeating the call may not be safe (retry.replay: %s).", replay);
+	if (value_get(error, "details") == NULL)
+		return;
+	details = json_encode(value_get(error, "details"));
+	print_line("  Details: %s", details);
 }
 
 void
 report_text(const char *area, const struct error *err)
 {
-	g_autofree char *message = text_printable(err->message);
-
-	(void)fprintf(stderr, "Arbiter %s error: %s\n", area, message);
+	print_line("Arbiter %s error: %s", area, err->message);
 	report_replay(err);
 }

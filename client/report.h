@@ -1,6 +1,6 @@
 /*
  * The client's failures. Each is a struct error of one of the kinds below, and
- * main() prints it once. All of these return false.
+ * main() prints it once. What sets one returns false.
  */
 #pragma once
 
@@ -16,6 +16,9 @@
 
 /* The server answered with a status other than success. */
 bool server_error(struct error *err, long status, const GString *body);
+
+/* Adds that the call may have taken effect, unless the server said whether. */
+bool outcome_in_doubt(struct error *err);
 
 /* A new {"error": {...}}: the server's own, or one of that shape. */
 json_object *report_envelope(const struct error *err);

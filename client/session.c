@@ -284,9 +284,12 @@ session_send(
 		    "the pin that it logs, or tls_ca_file to its certificate",
 		    transfer.reason);
 	/* An early refusal stands, even if the rest could then not be sent. */
-	if (session_status(session) >= 300)
-		return server_error(
-		    err, session_status(session), session->body);
+	if (session_status(session) >= 300) {
+		server_error(err, session_status(session), session->body);
+		/* A proxy may have given up on a call that went through. */
+		return session_status(session) >= 500 && has_effect(request) &&
+		    outcome_in_doubt(err);
+	}
 	return code == CURLE_OK ||
 	    transport_failed(&transfer,
 	        transfer.reason[0] != '\0' ? transfer.reason :
@@ -305,5 +308,7 @@ session_json(
 	if (json_object_is_type(reply, json_type_object))
 		return g_steal_pointer(&reply);
 	client_error(err, "the server's reply is not a JSON object");
+	if (has_effect(request))
+		outcome_in_doubt(err);
 	return NULL;
 }

@@ -9,6 +9,7 @@ import yaml
 from lab.manual import examples
 from lab.messages import compose
 from lab.peer import Conversation
+from lab.sending import SEND, letter
 from lab.wire import new_agent
 
 WRONG_PIN = "sha256//" + "A" * 43 + "="
@@ -96,6 +97,18 @@ def test_a_refusal_is_a_line_or_the_envelope(gateway):
     assert json.loads(asked.stderr) == {"error": error.error}
 
 
+def test_a_half_done_call_is_explained_without_being_repeated(serve,
+                                                              smtp_relay):
+    gateway = serve(smtp=smtp_relay.account)
+    smtp_relay.answer("^RCPT TO:<gone@", "550 No such user")
+    _, warning, details = run(
+        gateway, SEND, status=1,
+        **letter(cc=["gone@example.org"])).stderr.splitlines()
+    assert "retry.replay: unsafe" in warning and "--json" not in warning
+    assert json.loads(details.removeprefix("  Details: "))[
+        "accepted_count"] == 1
+
+
 def test_a_lost_reply_makes_no_claim(arbiter, new_peer):
     peer = new_peer(Conversation.hear_request)
     url = f"arbiter.url=https://127.0.0.1:{peer.port}"
@@ -103,6 +116,19 @@ def test_a_lost_reply_makes_no_claim(arbiter, new_peer):
     error = json.loads(done.stderr)["error"]
     assert error["retry"] == {"transient": "unknown", "replay": "unknown"}
     assert "may or may not" in error["message"]
+
+
+@pytest.mark.parametrize("status, warns", [(504, True), (200, True),
+                                           (404, False)])
+def test_a_proxys_page_leaves_a_call_in_doubt(arbiter, new_peer, status, warns):
+    def answer(talk):
+        talk.hear_request()
+        talk.socket.sendall(
+            b"HTTP/1.1 %d X\r\nContent-Length: 3\r\n\r\n<p>" % status)
+
+    url = f"arbiter.url=https://127.0.0.1:{new_peer(answer).port}"
+    done = arbiter("op", "run", SEND, url, status=1)
+    assert ("may not be safe" in done.stderr) == warns
 
 
 @pytest.mark.parametrize("words", [

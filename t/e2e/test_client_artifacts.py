@@ -162,3 +162,9 @@ def test_an_upload_keeps_its_name_type_and_bytes(command, gateway, tmp_path):
     assert (stored["name"], stored["mime_type"], stored["sha256"]) == (
         "März & April.pdf", "application/pdf",
         hashlib.sha256(content).hexdigest())
+
+
+def test_a_pipe_is_refused_without_waiting_for_its_writer(arbiter, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    done = arbiter("artifact", "upload", "pipe", status=1)
+    assert "not a regular file" in done.stderr
