@@ -56,7 +56,8 @@ struct operation {
 struct policy_variant {
 	const char *name;
 	const char *summary;
-	const char *yaml; /* commented; the file after its defaults list */
+	/* The commented file after its defaults list; see .starter_policy. */
+	const char *yaml;
 };
 
 /* What `bootstrap` asks of an account's starter file. */

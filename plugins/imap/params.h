@@ -1,4 +1,4 @@
-/* Arguments that several operations take. */
+/* What several operations share: arguments, and the start of a result. */
 #pragma once
 
 #include "plugins/imap/names.h"

@@ -12,12 +12,13 @@
 	"folder_access:\n" \
 	"  rules:\n"
 
-#define CLOSED_RULES(sent, drafts) \
+/* This and RIGHTS each take the names of the sent and the drafts folder. */
+#define CLOSED_RULES \
 	RULES_INTRO \
 	"    - deny_glob: \"*\"\n" \
 	"    - allow_exact: INBOX\n" \
-	"    - allow_exact: " sent "\n" \
-	"    - allow_exact: " drafts "\n" \
+	"    - allow_exact: %s\n" \
+	"    - allow_exact: %s\n" \
 	"    # - allow_kind: TRASH\n"
 
 #define OPEN_RULES \
@@ -26,7 +27,7 @@
 	"    # This would also hide the folders below Private.\n" \
 	"    # - deny_exact: Private\n"
 
-#define RIGHTS(sent, drafts) \
+#define RIGHTS \
 	"\n" \
 	"# What it may do in those folders: allow or deny.\n" \
 	"operation_defaults:\n" \
@@ -52,11 +53,11 @@
 	"# Exceptions, applied in order. These let it file sent mail and " \
 	"drafts.\n" \
 	"folders:\n" \
-	"  " sent ":\n" \
+	"  %s:\n" \
 	"    folder_append: allow\n" \
 	"    system_flags:\n" \
 	"      SEEN: read_write\n" \
-	"  " drafts ":\n" \
+	"  %s:\n" \
 	"    folder_append: allow\n" \
 	"    system_flags:\n" \
 	"      SEEN: read_write\n" \
@@ -75,10 +76,9 @@ const struct policy_variant imap_variants[] = {
 	{ "default-closed",
 	    "Only the inbox, sent mail and drafts; nothing is moved or "
 	    "deleted.",
-	    CLOSED_RULES("Sent", "Drafts") RIGHTS("Sent", "Drafts") },
+	    NULL },
 	{ "default-open",
-	    "Every folder can be read; nothing is moved or deleted.",
-	    OPEN_RULES RIGHTS("Sent", "Drafts") },
+	    "Every folder can be read; nothing is moved or deleted.", NULL },
 	{ 0 },
 };
 
@@ -102,10 +102,8 @@ imap_starter_policy(const struct policy_variant *variant,
 	sent = scalar(provider->sent);
 	drafts = scalar(provider->drafts);
 	if (variant != &imap_variants[0])
-		return g_strdup_printf(
-		    OPEN_RULES RIGHTS("%s", "%s"), sent, drafts);
-	return g_strdup_printf(CLOSED_RULES("%s", "%s") RIGHTS("%s", "%s"),
-	    sent, drafts, sent, drafts);
+		return g_strdup_printf(OPEN_RULES RIGHTS, sent, drafts);
+	return g_strdup_printf(CLOSED_RULES RIGHTS, sent, drafts, sent, drafts);
 }
 
 static void
