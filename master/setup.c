@@ -65,6 +65,8 @@ setup_open_audit_log(struct worker_setup *setup, struct findings *findings)
 		    "cannot open the audit log %s: %s", path,
 		    g_strerror(cause));
 	fcntl(fd, F_SETFL, O_APPEND);
+	/* Writers read the last byte. Only the file's owner may ask this. */
+	fcntl(fd, F_SETFL, O_APPEND | O_NOATIME);
 	if (setup->audit >= 0)
 		close(setup->audit);
 	setup->audit = fd;

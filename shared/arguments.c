@@ -17,8 +17,9 @@ static json_object *conform(const struct field *field, json_object *given,
 static char *
 member_path(const char *path, const char *name)
 {
-	return g_strdup_printf("%s%s%.*s", path, path[0] != '\0' ? "." : "",
-	    MAX_SHOWN_NAME_BYTES, name);
+	if (path[0] == '\0')
+		return g_strndup(name, MAX_SHOWN_NAME_BYTES);
+	return g_strdup_printf("%s.%.*s", path, MAX_SHOWN_NAME_BYTES, name);
 }
 
 static json_object *
@@ -116,13 +117,14 @@ conform_record(const struct field *fields, json_object *given, const char *path,
 	    !none_unknown(fields, given, path, err))
 		return NULL;
 	for (const struct field *field = fields; field->name != NULL; field++) {
-		g_autoptr(json_object) fallback = field_fallback(field);
+		g_autoptr(json_object) fallback = NULL;
 		json_object *value = NULL;
 
 		if (!json_object_object_get_ex(given, field->name, &value))
-			value = fallback;
+			value = fallback = field_fallback(field);
 		/* Null means absent only where absent has no other meaning. */
-		if (value == NULL && fallback == NULL && !field->required)
+		if (value == NULL && field->fallback == NULL &&
+		    !field->required)
 			continue;
 		if (!put_member(record, field->name, field, value, path, err))
 			return NULL;

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "shared/json.h"
@@ -15,6 +16,7 @@
 
 /* No line is longer, even if every byte needs an escape. */
 #define MAX_LINE ((off_t)8 * AUDIT_MAX_TOUCHED)
+#define USUAL_LINE_BYTES 511
 
 static struct {
 	atomic_int successor; /* waits for the lock to be free */
@@ -107,7 +109,8 @@ put_duration(struct line *line, gint64 microseconds)
 {
 	char text[32];
 
-	g_snprintf(text, sizeof(text), "%.3f", (double)microseconds / 1e3);
+	g_snprintf(text, sizeof(text), "%" G_GINT64_FORMAT ".%03d",
+	    microseconds / 1000, (int)(microseconds % 1000));
 	value_put(line->members, "duration_ms",
 	    json_object_new_double_s((double)microseconds / 1e3, text));
 }
@@ -115,10 +118,15 @@ put_duration(struct line *line, gint64 microseconds)
 static void
 put_time(struct line *line)
 {
-	g_autofree char *exact = text_time(g_get_real_time(), "%FT%T.%f");
-	/* To the millisecond. */
-	g_autofree char *text = g_strdup_printf("%.23sZ", exact);
+	gint64 now = g_get_real_time();
+	time_t seconds = now / G_USEC_PER_SEC;
+	struct tm parts;
+	char text[40];
+	size_t length =
+	    strftime(text, sizeof(text), "%FT%T", gmtime_r(&seconds, &parts));
 
+	g_snprintf(text + length, sizeof(text) - length, ".%03dZ",
+	    (int)(now / 1000 % 1000));
 	value_put_string(line->members, "time", text);
 }
 
@@ -127,7 +135,7 @@ format_line(GString *out, const struct audit_entry *entry)
 {
 	g_autoptr(json_object) members = json_object_new_object();
 	struct line line = { .members = members };
-	g_autofree char *json = NULL;
+	g_autoptr(GString) json = g_string_sized_new(USUAL_LINE_BYTES);
 	g_autofree char *printable = NULL;
 
 	put_time(&line);
@@ -144,9 +152,9 @@ format_line(GString *out, const struct audit_entry *entry)
 	if (line.truncated)
 		value_put_bool(members, "truncated", true);
 
-	json = json_encode(members);
+	json_append(json, members);
 	/* People read the log with cat, so JSON's own escapes are too few. */
-	printable = text_printable(json);
+	printable = text_printable(json->str);
 	g_string_append(out, printable);
 	g_string_append_c(out, '\n');
 }
@@ -306,7 +314,7 @@ audit_admits_refusal(void)
 bool
 audit_write(const struct audit_entry *entry)
 {
-	g_autoptr(GString) lines = g_string_sized_new(511);
+	g_autoptr(GString) lines = g_string_sized_new(USUAL_LINE_BYTES);
 
 	format_suppressed(lines, g_get_monotonic_time());
 	format_line(lines, entry);

@@ -1,5 +1,6 @@
 #include "shared/crypto.h"
 
+#include <openssl/core_names.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
 #include <openssl/x509.h>
@@ -33,19 +34,27 @@ sha256_begin(void)
 	return context;
 }
 
-char *
-sha256_finish(EVP_MD_CTX *context)
+static char *
+to_hex(const unsigned char digest[SHA256_DIGEST_LENGTH])
 {
 	static const char digits[] = "0123456789abcdef";
-	unsigned char digest[SHA256_DIGEST_LENGTH];
-	char *hex = g_malloc0(SHA256_HEX_LENGTH + 1);
+	char *hex = g_malloc(SHA256_HEX_LENGTH + 1);
 
-	require(EVP_DigestFinal_ex(context, digest, NULL));
-	for (size_t i = 0; i < sizeof(digest); i++) {
+	for (size_t i = 0; i < SHA256_DIGEST_LENGTH; i++) {
 		hex[2 * i] = digits[digest[i] >> 4];
 		hex[2 * i + 1] = digits[digest[i] & 0xf];
 	}
+	hex[SHA256_HEX_LENGTH] = '\0';
 	return hex;
+}
+
+char *
+sha256_finish(EVP_MD_CTX *context)
+{
+	unsigned char digest[SHA256_DIGEST_LENGTH];
+
+	require(EVP_DigestFinal_ex(context, digest, NULL));
+	return to_hex(digest);
 }
 
 char *
@@ -63,6 +72,40 @@ sha256_of_json(json_object *value)
 	g_autofree char *text = json_encode(value);
 
 	return sha256_hex(text);
+}
+
+EVP_MAC_CTX *
+hmac_new(const char *key)
+{
+	char digest[] = "SHA256";
+	const OSSL_PARAM settings[] = {
+		OSSL_PARAM_construct_utf8_string(
+		    OSSL_MAC_PARAM_DIGEST, digest, 0),
+		OSSL_PARAM_construct_end(),
+	};
+	EVP_MAC *hmac = EVP_MAC_fetch(NULL, "HMAC", NULL);
+	EVP_MAC_CTX *keyed = hmac != NULL ? EVP_MAC_CTX_new(hmac) : NULL;
+
+	EVP_MAC_free(hmac);
+	require(keyed != NULL);
+	require(EVP_MAC_init(
+	    keyed, (const unsigned char *)key, strlen(key), settings));
+	return keyed;
+}
+
+char *
+hmac_hex(const EVP_MAC_CTX *keyed, const char *text)
+{
+	EVP_MAC_CTX *copy = EVP_MAC_CTX_dup(keyed);
+	unsigned char digest[SHA256_DIGEST_LENGTH];
+	size_t length;
+
+	require(copy != NULL);
+	require(
+	    EVP_MAC_update(copy, (const unsigned char *)text, strlen(text)));
+	require(EVP_MAC_final(copy, digest, &length, sizeof(digest)));
+	EVP_MAC_CTX_free(copy);
+	return to_hex(digest);
 }
 
 bool

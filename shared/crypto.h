@@ -19,6 +19,10 @@ char *sha256_of_json(json_object *value);
 EVP_MD_CTX *sha256_begin(void);
 char *sha256_finish(EVP_MD_CTX *context);
 
+/* HMAC-SHA-256 under one key, which any threads may use at once. */
+EVP_MAC_CTX *hmac_new(const char *key);
+char *hmac_hex(const EVP_MAC_CTX *keyed, const char *text);
+
 /* Whether the secret has this digest, decided in constant time. */
 bool sha256_matches(const char *secret, const char *digest_hex);
 

@@ -51,6 +51,10 @@ field_fallback(const struct field *field)
 {
 	if (field->fallback == NULL)
 		return NULL;
+	/* Most are, and each call has several: a parser is costly to set up. */
+	if (field->type == FIELD_BOOL)
+		return json_object_new_boolean(
+		    g_str_equal(field->fallback, "true"));
 	return json_decode_own(field->fallback, strlen(field->fallback));
 }
 

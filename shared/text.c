@@ -199,6 +199,8 @@ ascii_length(const char *bytes, size_t length)
 		if (((word | (word - ones)) & ones * 0x80) != 0)
 			break;
 	}
+	while (at < length && (signed char)bytes[at] > 0)
+		at++;
 	return at;
 }
 
@@ -207,10 +209,12 @@ text_append_utf8(GString *out, const char *bytes, size_t length)
 {
 	/* GLib goes byte by byte, and all mail passes here twice. */
 	size_t plain = ascii_length(bytes, length);
-	g_autofree char *rest =
-	    g_utf8_make_valid(bytes + plain, (gssize)(length - plain));
+	g_autofree char *rest = NULL;
 
 	g_string_append_len(out, bytes, (gssize)plain);
+	if (plain == length)
+		return;
+	rest = g_utf8_make_valid(bytes + plain, (gssize)(length - plain));
 	g_string_append(out, rest);
 }
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <openssl/crypto.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "plugins/imap/account.h"
@@ -31,19 +32,43 @@ create_key(struct error *err)
 	return txn_commit(&txn, err) ? g_steal_pointer(&record) : NULL;
 }
 
-static char *
-seal_of(const char *search, const char *payload, struct error *err)
+static EVP_MAC_CTX *
+load_key(struct error *err)
 {
 	g_autoptr(json_object) record = NULL;
 
 	if (!store_get(IMAP_TABLE, RECORD, &record, err) ||
 	    (record == NULL && (record = create_key(err)) == NULL))
 		return NULL;
+	return hmac_new(value_string(record, "key"));
+}
 
-	const char *key = value_string(record, "key");
+/* The key never changes, so a worker reads it once. */
+static const EVP_MAC_CTX *
+sealer(struct error *err)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	static EVP_MAC_CTX *kept;
+	const EVP_MAC_CTX *hmac;
+
+	pthread_mutex_lock(&lock);
+	if (kept == NULL)
+		kept = load_key(err);
+	hmac = kept;
+	pthread_mutex_unlock(&lock);
+	return hmac;
+}
+
+static char *
+seal_of(const char *search, const char *payload, struct error *err)
+{
+	const EVP_MAC_CTX *hmac = sealer(err);
+
+	if (hmac == NULL)
+		return NULL;
+
 	g_autofree char *text = g_strconcat(payload, "\n", search, NULL);
-	char *seal = g_compute_hmac_for_string(
-	    G_CHECKSUM_SHA256, (const guchar *)key, strlen(key), text, -1);
+	char *seal = hmac_hex(hmac, text);
 
 	seal[SEAL_LENGTH] = '\0';
 	return seal;

@@ -6,6 +6,8 @@
 #include "plugins/mail/mime/mailboxes.h"
 #include "shared/json.h"
 
+#define USUAL_FLAGS_BYTES 48
+
 /* In order of what they need. */
 enum member {
 	ID,
@@ -189,8 +191,11 @@ describe_row(struct item *item, member_set members)
 	if (start == NULL || !item->shelf->folder->rights.allows[IMAP_READ])
 		return item_describe(item, members);
 
-	g_autofree char *flags = json_encode(item->flags);
+	GString *row = g_string_sized_new(strlen(start) + USUAL_FLAGS_BYTES);
 
-	return json_verbatim(
-	    g_strconcat(start, ",\"flags\":", flags, "}", NULL));
+	g_string_append(row, start);
+	g_string_append(row, ",\"flags\":");
+	json_append(row, item->flags);
+	g_string_append_c(row, '}');
+	return json_verbatim(g_string_free(row, FALSE));
 }

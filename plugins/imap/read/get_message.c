@@ -214,6 +214,8 @@ run(struct call *call, void *plan, struct error *err)
 	if (!reference_reach(reference, IMAP_READING, &desk, &shelf, err))
 		return NULL;
 
+	/* Then EXAMINE can only confirm what the store has. */
+	bool remembered = reference->uidvalidity == 0 && shelf.uidvalidity != 0;
 	g_autoptr(Opened) opened =
 	    opened_new(&shelf, reference->uid, with_body, err);
 	g_autoptr(json_object) result =
@@ -224,7 +226,8 @@ run(struct call *call, void *plan, struct error *err)
 	        !thread_put(result, opened, err)))
 		return NULL;
 	desk_release(&desk);
-	if (!imap_validity_remember(shelf.folder, shelf.uidvalidity, err))
+	if (!remembered &&
+	    !imap_validity_remember(shelf.folder, shelf.uidvalidity, err))
 		return NULL;
 	remember_if_large(opened);
 	value_put_int(result, "uidvalidity", shelf.uidvalidity);

@@ -33,12 +33,8 @@ read_view(GPtrArray *responses, struct imap_view *view)
 		                        find_uidvalidity(responses, &start) };
 	for (size_t i = 0; i < responses->len; i++) {
 		const struct imap_response *response = responses->pdata[i];
-		const struct imap_value *next =
-		    imap_code_values(response, "UIDNEXT");
 
-		if (next != NULL)
-			view->uidnext = imap_number32(next);
-		else if (g_str_equal(response->name, "EXISTS"))
+		if (g_str_equal(response->name, "EXISTS"))
 			view->exists = response->number;
 		else if (g_str_equal(response->name, "EXPUNGE") && i > start &&
 		    view->exists > 0)

@@ -7,7 +7,6 @@
 /* What the server said of a folder as it opened it. */
 struct imap_view {
 	uint32_t uidvalidity;
-	uint32_t uidnext; /* 0 if it did not say */
 	uint32_t exists;
 };
 
