@@ -12,6 +12,20 @@ struct account_name {
 	const char *name;
 };
 
+struct parsed_file {
+	void *value;
+	GDestroyNotify release;
+};
+
+static void
+parsed_file_free(void *item)
+{
+	struct parsed_file *file = item;
+
+	g_clear_pointer(&file->value, file->release);
+	g_free(file);
+}
+
 static void
 policy_free(void *item)
 {
@@ -211,6 +225,8 @@ deployment_load(json_object *document, struct findings *findings)
 	    string_or_empty(value_at(settings, "server.public"), "base_url"));
 	deployment->policies = g_ptr_array_new_with_free_func(policy_free);
 	deployment->accounts = g_ptr_array_new_with_free_func(account_free);
+	deployment->parsed_files = g_hash_table_new_full(
+	    g_str_hash, g_str_equal, g_free, parsed_file_free);
 	load_plugins(deployment, findings);
 	agents_load(deployment, findings);
 	if (findings_failed_since(findings, first))
@@ -232,6 +248,7 @@ deployment_clear(void *box)
 	agents_free(deployment);
 	g_ptr_array_unref(deployment->accounts);
 	g_ptr_array_unref(deployment->policies);
+	g_hash_table_unref(deployment->parsed_files);
 	g_free(deployment->base_url);
 	json_object_put(deployment->document);
 }
@@ -247,4 +264,22 @@ const char *
 deployment_file(const struct deployment *deployment, const char *path)
 {
 	return value_string(value_get(deployment->document, "files"), path);
+}
+
+void *
+deployment_parsed_file(const struct deployment *deployment, const char *path,
+    void *(*parse)(const char *text), GDestroyNotify release)
+{
+	struct parsed_file *file =
+	    g_hash_table_lookup(deployment->parsed_files, path);
+	const char *text = deployment_file(deployment, path);
+
+	if (file == NULL) {
+		file = g_new(struct parsed_file, 1);
+		file->value = text != NULL ? parse(text) : NULL;
+		file->release = release;
+		g_hash_table_insert(
+		    deployment->parsed_files, g_strdup(path), file);
+	}
+	return file->value;
 }

@@ -56,6 +56,7 @@ struct deployment {
 	GPtrArray *policies;
 	GPtrArray *accounts; /* by plugin, then by name */
 	GPtrArray *agents; /* by name */
+	GHashTable *parsed_files; /* see deployment_parsed_file() */
 	/* Granted every account; NULL if a token is needed. */
 	const struct agent *anonymous;
 	/* The one member that changes: set at a reload, and at a stop. */
@@ -84,6 +85,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Deployment, deployment_unref)
  */
 const char *deployment_file(
     const struct deployment *deployment, const char *path);
+
+/*
+ * What parse() makes of that text, or NULL. It is made once for all accounts,
+ * and the deployment owns it. Only for account_load(), and one parse() a file.
+ */
+void *deployment_parsed_file(const struct deployment *deployment,
+    const char *path, void *(*parse)(const char *text), GDestroyNotify release);
 
 /* Whatever the caller's grants. NULL if there is none. */
 const struct account *deployment_account(

@@ -23,15 +23,15 @@ struct place {
 };
 
 struct node {
-	enum node_type type;
-	bool flow; /* written in [ ] or { }, or directly inside them */
-	bool literal; /* text that is never expanded, nor read as ??? */
-	bool secret; /* a credential, or made from one */
-	bool from_file; /* holds text of a secret_file */
-	bool withheld; /* stands for a value whose source was not read */
-	bool faulty; /* its failure has been reported */
-	bool busy; /* being resolved: to meet it again is a cycle */
-	guint position; /* in its parent, if that is a list */
+	enum node_type type : 8;
+	bool flow : 1; /* written in [ ] or { }, or directly inside them */
+	bool literal : 1; /* text that is never expanded, nor read as ??? */
+	bool secret : 1; /* a credential, or made from one */
+	bool from_file : 1; /* holds text of a secret_file */
+	bool withheld : 1; /* stands for a value whose source was not read */
+	bool faulty : 1; /* its failure has been reported */
+	bool busy : 1; /* being resolved: to meet it again is a cycle */
+	unsigned position; /* in its parent, if that is a list */
 	struct place place;
 
 	struct node *parent;

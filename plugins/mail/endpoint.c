@@ -18,12 +18,29 @@ mail_protocol_name(enum mail_protocol protocol)
 	return protocol == MAIL_IMAP ? "IMAP" : "SMTP";
 }
 
+/* A ca_file. One bundle takes a megabyte, so accounts share it. */
+struct trust {
+	X509_STORE *store;
+	char *digest;
+};
+
+static void
+trust_free(void *item)
+{
+	struct trust *trust = item;
+
+	X509_STORE_free(trust->store);
+	g_free(trust->digest);
+	g_free(trust);
+}
+
 /* NULL if the text holds no certificate. */
-static X509_STORE *
+static void *
 parse_trust(const char *pem)
 {
 	BIO *text = BIO_new_mem_buf(pem, -1);
 	X509_STORE *store = X509_STORE_new();
+	struct trust *trust = g_new(struct trust, 1);
 	X509 *certificate;
 	int count = 0;
 
@@ -35,13 +52,16 @@ parse_trust(const char *pem)
 	BIO_free(text);
 	/* It may hold the server's own certificate, or an intermediate. */
 	X509_STORE_set_flags(store, X509_V_FLAG_PARTIAL_CHAIN);
+	trust->store = store;
+	trust->digest = sha256_hex(pem);
 	if (count == 0)
-		g_clear_pointer(&store, X509_STORE_free);
-	return store;
+		g_clear_pointer(&trust, trust_free);
+	return trust;
 }
 
 static void
-make_keys(struct endpoint *endpoint, json_object *settings, const char *pem)
+make_keys(
+    struct endpoint *endpoint, json_object *settings, const struct trust *trust)
 {
 	g_autoptr(json_object) parts = json_object_new_array();
 	g_autofree char *host = g_ascii_strdown(endpoint->host, -1);
@@ -54,7 +74,7 @@ make_keys(struct endpoint *endpoint, json_object *settings, const char *pem)
 
 	for (const char *const *name = identity_fields; *name != NULL; name++)
 		value_append(parts, value_copy(value_get(settings, *name)));
-	value_append_string(parts, pem);
+	value_append_string(parts, trust != NULL ? trust->digest : NULL);
 	endpoint->identity = sha256_of_json(parts);
 }
 
@@ -88,7 +108,7 @@ endpoint_load(enum mail_protocol protocol, const struct account *account,
 {
 	json_object *settings = account->settings;
 	const char *ca_file = value_string(settings, "ca_file");
-	const char *pem = NULL;
+	const struct trust *trust = NULL;
 	double seconds = value_double(settings, "timeout_seconds");
 	struct endpoint *endpoint = g_new0(struct endpoint, 1);
 	unsigned found_before = findings->items->len;
@@ -115,9 +135,11 @@ endpoint_load(enum mail_protocol protocol, const struct account *account,
 		    "must be above 0 and at most %d",
 		    ENDPOINT_MAX_TIMEOUT_SECONDS);
 	if (ca_file != NULL) {
-		pem = deployment_file(account->deployment, ca_file);
-		endpoint->trust = pem != NULL ? parse_trust(pem) : NULL;
-		if (endpoint->trust == NULL)
+		trust = deployment_parsed_file(
+		    account->deployment, ca_file, parse_trust, trust_free);
+		if (trust != NULL)
+			endpoint->trust = trust->store;
+		else
 			findings_fail(findings, account->key, "ca_file",
 			    "%s holds no certificate in PEM form", ca_file);
 	}
@@ -127,7 +149,7 @@ endpoint_load(enum mail_protocol protocol, const struct account *account,
 		return NULL;
 	}
 	endpoint->timeout = (gint64)(seconds * G_USEC_PER_SEC);
-	make_keys(endpoint, settings, pem);
+	make_keys(endpoint, settings, trust);
 	warn_of_exposure(endpoint, account->key, findings);
 	return endpoint;
 }
@@ -137,7 +159,6 @@ endpoint_free(struct endpoint *endpoint)
 {
 	if (endpoint == NULL)
 		return;
-	X509_STORE_free(endpoint->trust);
 	g_free(endpoint->login_key);
 	g_free(endpoint->identity);
 	g_free(endpoint);

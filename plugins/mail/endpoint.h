@@ -34,7 +34,7 @@ struct endpoint {
 	const char *password;
 	enum mail_tls tls;
 	bool verify_peer;
-	X509_STORE *trust; /* from ca_file; NULL for the machine's roots */
+	X509_STORE *trust; /* borrowed; NULL for the machine's roots */
 	gint64 timeout; /* microseconds for one connect, read or write */
 	int max_connections;
 	int64_t max_response_bytes; /* for IMAP, which sets it after loading */

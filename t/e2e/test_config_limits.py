@@ -6,6 +6,7 @@ import resource
 import pytest
 
 from lab.config_dir import ROOT
+from lab.gateway import Gateway, memory_kib
 from lab.starter import Starter
 from lab.wire import is_sanitized
 
@@ -13,6 +14,8 @@ from lab.wire import is_sanitized
 DATA_CAP = 52 << 20
 # A sanitizer needs more address space than any cap.
 SANITIZED = is_sanitized()
+# Fewer under a sanitizer, which is slow and measures nothing.
+PAIRS = 50 if SANITIZED else 1000
 
 
 def cap_memory():
@@ -81,13 +84,20 @@ def test_many_mistakes_below_a_long_key_cost_little(conf):
     assert "bad interpolation" in conf.refusal(preexec_fn=cap_memory)
 
 
-def test_a_thousand_accounts_fit(tmp_path):
+def test_a_thousand_pairs_of_accounts_fit(tmp_path, lab, cleanup):
+    """Each has a policy like no other, and all name one large ca_file."""
+    bundle = tmp_path / "bundle.pem"
+    bundle.write_text(lab.ca_file.read_text() * 100)
     site = Starter(tmp_path)
     site.add_account()
+    site.edit(site.root_file, "port: 8075",
+              f"port: {site.config['server']['bind']['port']}")
     selected = {"account": [], "policy": []}
     for path in list(site.config_dir.glob("arbiter/*/*/*.yaml")):
-        text = path.read_text()
-        for number in range(500):
+        text = path.read_text().replace("agent@", "bot@").replace(
+            "exact: Sent", "exact: bot").replace(
+            "\nverify_peer:", f"\nca_file: {bundle}\nverify_peer:")
+        for number in range(PAIRS):
             copy = path.with_name(path.name.replace("bot", f"a{number}"))
             copy.write_text(text.replace("bot", f"a{number}"))
             copy.chmod(0o600)
@@ -95,4 +105,16 @@ def test_a_thousand_accounts_fit(tmp_path):
     site.plugins_file.write_text(json.dumps({"defaults": [
         {f"arbiter/{kind}": names} for kind, names in selected.items()]}))
     done = site.run("config check", preexec_fn=cap_memory)
-    assert done.stdout.count("pair valid") == 1000
+    assert done.stdout.count("pair valid") == 2 * PAIRS
+    site.run("config show --resolve", preexec_fn=cap_memory)
+
+    gateway = Gateway(site, prefix=[] if SANITIZED else [
+        "prlimit", f"--data={DATA_CAP}"])
+    cleanup.callback(gateway.stop)
+    for _ in range(2):
+        gateway.reload()
+    for number in (0, PAIRS - 1):
+        policy = gateway.get(f"/api/v1/plugins/imap/policies/a{number}_policy")
+        assert f'"allow_exact": "a{number}"' in json.dumps(policy)
+    for pid in (gateway.pid, *gateway.workers()):
+        assert SANITIZED or memory_kib(pid) < 56 * 1024
