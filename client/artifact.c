@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -17,6 +18,7 @@
 #include "client/interrupt.h"
 #include "client/output.h"
 #include "shared/text.h"
+#include "shared/version.h"
 
 #define DEFAULT_MAX_BYTES 16384
 #define DEFAULT_MAX_CHILD_BYTES 262144
@@ -31,7 +33,7 @@ system_error(struct error *err, const char *doing, const char *path)
 
 /* Judges the headers of the last reply. */
 static bool
-is_short_text(const struct session *session, gint64 limit, struct error *err)
+is_short_text(const struct session *session, int64_t limit, struct error *err)
 {
 	const char *type = session_header(session, "Content-Type");
 	const char *length = session_header(session, "Content-Length");
@@ -43,7 +45,7 @@ is_short_text(const struct session *session, gint64 limit, struct error *err)
 		    type);
 	if (!g_ascii_string_to_signed(length, 10, 0, limit, NULL, NULL))
 		return client_error(err,
-		    "the artifact's size (%s) is not within %" G_GINT64_FORMAT
+		    "the artifact's size (%s) is not within %" PRId64
 		    " bytes; raise --max-bytes, or use with-stdin",
 		    length[0] != '\0' ? length : "unknown", limit);
 	return true;
@@ -51,7 +53,7 @@ is_short_text(const struct session *session, gint64 limit, struct error *err)
 
 struct bounded_text {
 	GString *text;
-	gint64 limit;
+	int64_t limit;
 };
 
 static bool
@@ -59,8 +61,8 @@ keep_text(void *context, const char *bytes, size_t length, struct error *err)
 {
 	struct bounded_text *kept = context;
 
-	g_string_append_len(kept->text, bytes, (gssize)length);
-	return (gint64)kept->text->len <= kept->limit ||
+	g_string_append_len(kept->text, bytes, (ssize_t)length);
+	return (int64_t)kept->text->len <= kept->limit ||
 	    client_error(
 	        err, "the artifact is longer than the server first said");
 }
@@ -111,7 +113,7 @@ command_artifact_save(const struct command_input *given, struct error *err)
 }
 
 static bool
-prepare_child(const struct options *options, gint64 *limit, struct error *err)
+prepare_child(const struct options *options, int64_t *limit, struct error *err)
 {
 	*limit = DEFAULT_MAX_CHILD_BYTES;
 	interrupts_defer();
@@ -130,7 +132,7 @@ names_the_file(char **argv)
 
 static bool
 run_on_file(const struct command_input *given, const char *directory,
-    gint64 limit, struct error *err)
+    int64_t limit, struct error *err)
 {
 	g_autofree char *arriving =
 	    g_build_filename(directory, ".arriving", NULL);
@@ -168,7 +170,7 @@ command_artifact_with_temp(const struct command_input *given, struct error *err)
 {
 	g_autofree char *directory =
 	    g_build_filename(g_get_tmp_dir(), "arbiter-XXXXXX", NULL);
-	gint64 limit;
+	int64_t limit;
 	bool ran;
 
 	if (!names_the_file(given->options->child))
@@ -195,7 +197,7 @@ command_artifact_with_stdin(
     const struct command_input *given, struct error *err)
 {
 	g_auto(Descriptor) fd = -1;
-	gint64 limit;
+	int64_t limit;
 
 	if (!prepare_child(given->options, &limit, err))
 		return false;

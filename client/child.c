@@ -99,7 +99,7 @@ relay_stderr(const struct child *child)
 		    text->str, text->str + child->limit + 1);
 
 		g_string_truncate(
-		    text, end != NULL ? (gsize)(end - text->str) : 0);
+		    text, end != NULL ? (size_t)(end - text->str) : 0);
 	}
 	if (!is_text(text)) {
 		g_printerr("Arbiter artifact warning: the program's stderr is "

@@ -5,7 +5,6 @@
 #include "client/report.h"
 #include "client/session.h"
 #include "client/settings.h"
-#include "shared/version.h"
 
 struct command_input {
 	const struct options *options;

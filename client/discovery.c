@@ -4,6 +4,7 @@
 #include "client/commands.h"
 #include "client/output.h"
 #include "shared/text.h"
+#include "shared/version.h"
 
 #define PATH(...) ((const char *const[]){ __VA_ARGS__, NULL })
 

@@ -68,7 +68,7 @@ static const char *
 extension_of_type(const char *content_type)
 {
 	g_autofree char *type =
-	    g_ascii_strdown(content_type, (gssize)strcspn(content_type, "; "));
+	    g_ascii_strdown(content_type, (ssize_t)strcspn(content_type, "; "));
 
 	for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
 		if (g_str_equal(type, usual[i].type))
@@ -107,8 +107,8 @@ temporary_name(const char *disposition, const char *content_type)
 	while (name->len > 0 && name->str[name->len - 1] == '.')
 		g_string_truncate(name, name->len - 1);
 	if (name->len > MAX_NAME_BYTES)
-		g_string_erase(name, 0, (gssize)name->len - MAX_NAME_BYTES);
-	g_string_erase(name, 0, (gssize)strspn(name->str, "."));
+		g_string_erase(name, 0, (ssize_t)name->len - MAX_NAME_BYTES);
+	g_string_erase(name, 0, (ssize_t)strspn(name->str, "."));
 	if (name->len == 0)
 		g_string_assign(name, "artifact");
 	if (strchr(name->str, '.') == NULL)

@@ -3,7 +3,6 @@
  * unchanged, and adds only the headers that HTTP asks for.
  */
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "client/commands.h"
@@ -71,7 +70,7 @@ add_header(GPtrArray *headers, const char *name, const char *value)
 		    headers, g_strdup_printf("%s: %s", name, value));
 		return;
 	}
-	encoded = g_base64_encode((const guchar *)value, strlen(value));
+	encoded = g_base64_encode((const unsigned char *)value, strlen(value));
 	g_ptr_array_add(
 	    headers, g_strdup_printf("%s: =?base64?%s?=", name, encoded));
 }

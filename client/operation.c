@@ -4,6 +4,7 @@
 #include "client/commands.h"
 #include "client/files.h"
 #include "shared/json.h"
+#include "shared/version.h"
 
 #define MAX_ARGS_BYTES ((size_t)256 * 1024 * 1024)
 

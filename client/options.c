@@ -79,12 +79,12 @@ options_clear(struct options *options)
 }
 
 bool
-options_positive(const struct options *options, enum flag flag, gint64 *number,
+options_positive(const struct options *options, enum flag flag, int64_t *number,
     struct error *err)
 {
 	return options->flags[flag] == NULL ||
 	    g_ascii_string_to_signed(
-	        options->flags[flag], 10, 1, G_MAXINT64, number, NULL) ||
+	        options->flags[flag], 10, 1, INT64_MAX, number, NULL) ||
 	    usage_error(
 	        err, "--%s must be a positive integer", flag_name(flag));
 }

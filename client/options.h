@@ -45,4 +45,4 @@ const char *flag_name(enum flag flag);
 
 /* Leaves *number as it is if the flag is absent. */
 bool options_positive(const struct options *options, enum flag flag,
-    gint64 *number, struct error *err);
+    int64_t *number, struct error *err);

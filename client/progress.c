@@ -17,7 +17,7 @@ progress_begin(struct progress *progress)
 }
 
 void
-progress_update(struct progress *progress, gint64 done, gint64 total)
+progress_update(struct progress *progress, int64_t done, int64_t total)
 {
 	gint64 now = g_get_monotonic_time();
 	g_autofree char *bar = NULL;
@@ -25,7 +25,7 @@ progress_update(struct progress *progress, gint64 done, gint64 total)
 	if (progress->next_draw == 0 || now < progress->next_draw ||
 	    total < LEAST_BYTES || done > total)
 		return;
-	bar = g_strnfill((gsize)(done * BAR_COLUMNS / total), '#');
+	bar = g_strnfill((size_t)(done * BAR_COLUMNS / total), '#');
 	(void)fprintf(stderr, "\r[%-*s] %3d%% of %.1f MiB", BAR_COLUMNS, bar,
 	    (int)(done * 100 / total), (double)total / MEBIBYTE);
 	progress->next_draw = now + REDRAW_MICROSECONDS;

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* All zero is a bar that never shows. */
 struct progress {
@@ -12,5 +13,5 @@ struct progress {
 
 /* Does nothing unless stderr is a terminal. */
 void progress_begin(struct progress *progress);
-void progress_update(struct progress *progress, gint64 done, gint64 total);
+void progress_update(struct progress *progress, int64_t done, int64_t total);
 void progress_end(struct progress *progress);

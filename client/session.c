@@ -143,7 +143,7 @@ on_body(char *bytes, size_t one G_GNUC_UNUSED, size_t length, void *context)
 	if (body->len + length > MAX_REPLY_BYTES)
 		return client_error(transfer->err,
 		    "the reply is over %zu bytes", MAX_REPLY_BYTES);
-	g_string_append_len(body, bytes, (gssize)length);
+	g_string_append_len(body, bytes, (ssize_t)length);
 	return length;
 }
 

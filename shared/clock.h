@@ -2,17 +2,18 @@
 #pragma once
 
 #include <glib.h>
+#include <stdint.h>
 #include <time.h>
 
 /* A deadline, on the clock of g_get_monotonic_time(). */
 static inline gint64
-clock_in_seconds(gint64 seconds)
+clock_in_seconds(int64_t seconds)
 {
 	return g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND;
 }
 
 /* Since the epoch: for times that outlive the process. */
-static inline gint64
+static inline int64_t
 clock_unix_seconds(void)
 {
 	return g_get_real_time() / G_TIME_SPAN_SECOND;

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <string.h>
+#include <stdint.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -24,7 +24,7 @@ struct login {
 
 /* Open addressing. The keys stand apart, so unused entries take no memory. */
 static struct board {
-	_Atomic guint64 keys[MAX_LOGINS];
+	_Atomic uint64_t keys[MAX_LOGINS];
 	struct login logins[MAX_LOGINS];
 } * board;
 
@@ -39,23 +39,23 @@ logins_create(void)
 }
 
 /* Never 0, which marks an unused entry. */
-static guint64
+static uint64_t
 hash_key(const char *key)
 {
 	g_autofree char *hex = sha256_hex(key);
 
-	hex[2 * sizeof(guint64)] = '\0';
-	return g_ascii_strtoull(hex, NULL, 16) | G_GUINT64_CONSTANT(1) << 63;
+	hex[2 * sizeof(uint64_t)] = '\0';
+	return g_ascii_strtoull(hex, NULL, 16) | UINT64_C(1) << 63;
 }
 
 struct login *
 login_find(const char *key)
 {
-	guint64 hash = hash_key(key);
+	uint64_t hash = hash_key(key);
 
 	for (size_t step = 0; step < MAX_LOGINS; step++) {
 		size_t index = (hash + step) % MAX_LOGINS;
-		guint64 present = 0;
+		uint64_t present = 0;
 
 		if (atomic_compare_exchange_strong(
 		        &board->keys[index], &present, hash) ||

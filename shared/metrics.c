@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "shared/plugin.h"
 #include "shared/scoreboard.h"
 #include "shared/slots.h"
 

@@ -4,7 +4,10 @@
  */
 #pragma once
 
-#include "shared/plugin.h"
+#include "shared/error.h"
+
+struct limits;
+struct operation;
 
 enum counter {
 	COUNTER_CONNECTIONS,

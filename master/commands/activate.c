@@ -1,5 +1,4 @@
 /* `config activate` and `config deactivate`. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "master/commands/account_status.h"

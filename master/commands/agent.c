@@ -1,7 +1,6 @@
 /* `agent add`, `agent list` and `agent remove`. */
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "master/certificate.h"
 #include "master/commands/edit/selections.h"

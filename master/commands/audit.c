@@ -1,6 +1,5 @@
 /* `audit`. */
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,13 +23,13 @@ parse_moment(const char *text)
 	g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
 	g_autofree char *full = NULL;
 	char *end;
-	guint64 count = g_ascii_strtoull(text, &end, 10);
+	uint64_t count = g_ascii_strtoull(text, &end, 10);
 	const char *unit = strlen(end) == 1 ? strchr(units, *end) : NULL;
 
 	if (g_ascii_isdigit(*text) && unit != NULL && count <= LONGEST_SPAN)
 		return g_date_time_new_from_unix_utc(MAX(0,
 		    clock_unix_seconds() -
-		        (gint64)count * seconds[unit - units]));
+		        (int64_t)count * seconds[unit - units]));
 	full = g_strconcat(
 	    text, strchr(text, ':') == NULL ? "T00:00:00" : "", NULL);
 	return g_date_time_new_from_iso8601(full, utc);
@@ -67,10 +66,10 @@ find_log(const struct config_source *source)
 }
 
 /* logrotate numbers its files from the newest, or else gives them dates. */
-static gint64
+static int64_t
 age_rank(const char *suffix)
 {
-	gint64 number = g_ascii_strtoll(suffix + 1, NULL, 10);
+	int64_t number = g_ascii_strtoll(suffix + 1, NULL, 10);
 
 	return suffix[0] == '.' ? -number : number;
 }
@@ -78,8 +77,8 @@ age_rank(const char *suffix)
 static int
 oldest_first(const void *left, const void *right)
 {
-	gint64 a = age_rank(*(char *const *)left);
-	gint64 b = age_rank(*(char *const *)right);
+	int64_t a = age_rank(*(char *const *)left);
+	int64_t b = age_rank(*(char *const *)right);
 
 	return (a > b) - (a < b);
 }

@@ -58,11 +58,11 @@ bare(struct json_span value)
 static void
 take_cells(GArray *members, struct json_span cells[COLUMN_COUNT])
 {
-	guint details = 0;
+	unsigned details = 0;
 
 	for (int i = 0; i < COLUMN_COUNT; i++)
 		cells[i] = (struct json_span){ "", 0 };
-	for (guint i = 0; i < members->len; i++) {
+	for (unsigned i = 0; i < members->len; i++) {
 		struct json_member member =
 		    g_array_index(members, struct json_member, i);
 		int column = 0;
@@ -85,7 +85,7 @@ take_cells(GArray *members, struct json_span cells[COLUMN_COUNT])
 static void
 append_span(GString *row, struct json_span span)
 {
-	g_string_append_len(row, span.text, (gssize)span.length);
+	g_string_append_len(row, span.text, (ssize_t)span.length);
 }
 
 static void
@@ -104,7 +104,7 @@ append_row(GString *row, const struct json_span *cells, const GArray *details)
 {
 	for (int i = 0; i < COLUMN_COUNT; i++)
 		append_cell(row, cells[i], columns[i].width);
-	for (guint i = 0; i < details->len; i++) {
+	for (unsigned i = 0; i < details->len; i++) {
 		const struct json_member *detail =
 		    &g_array_index(details, struct json_member, i);
 

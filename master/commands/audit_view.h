@@ -1,7 +1,6 @@
 /* Selects and prints the lines of an audit log, in constant memory. */
 #pragma once
 
-#include <glib.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <zlib.h>

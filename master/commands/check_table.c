@@ -132,7 +132,7 @@ print_wrapped(const struct page *page, const char *margin, const char *text)
 {
 	int room = page->width > 0 ?
 	    MAX(page->width - columns_of(margin), NARROWEST_MESSAGE) :
-	    G_MAXINT;
+	    INT_MAX;
 
 	for (;;) {
 		const char *end = line_end(text, room);

@@ -4,10 +4,11 @@
 
 #include "master/commands/command.h"
 #include "master/commands/edit/env_file.h"
-#include "master/commands/edit/selections.h"
+#include "master/commands/edit/yaml_file.h"
 #include "master/commands/inspect.h"
 #include "master/commands/starter.h"
 #include "master/commands/terminal.h"
+#include "master/config/file.h"
 
 static int
 by_block_and_name(const void *left, const void *right)

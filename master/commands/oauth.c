@@ -171,8 +171,8 @@ code_from(const char *address, const char *state)
 
 	if (query != NULL)
 		params = g_uri_parse_params(query + 1,
-		    (gssize)strcspn(query + 1, "#"), "&", G_URI_PARAMS_WWW_FORM,
-		    NULL);
+		    (ssize_t)strcspn(query + 1, "#"), "&",
+		    G_URI_PARAMS_WWW_FORM, NULL);
 	if (params == NULL) {
 		complain("that is not the address; paste all of it, from "
 		         "http:// on");

@@ -126,11 +126,11 @@ terminal_width(void)
 {
 	const char *columns = getenv("COLUMNS");
 	struct winsize size;
-	gint64 width;
+	int64_t width;
 
 	if (columns != NULL &&
 	    g_ascii_string_to_signed(
-	        columns, 10, NARROWEST, G_MAXINT, &width, NULL))
+	        columns, 10, NARROWEST, INT_MAX, &width, NULL))
 		return (int)width;
 	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
 		return size.ws_col;

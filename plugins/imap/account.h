@@ -1,7 +1,8 @@
 /* An IMAP account, compiled. */
 #pragma once
 
-#include "shared/plugin.h"
+#include "shared/deployment.h"
+#include "shared/schema.h"
 
 /* The plugin's table in the store. */
 #define IMAP_TABLE "imap"

@@ -26,7 +26,7 @@ static char *
 decode_run(const char *digits, size_t count)
 {
 	g_autofree gunichar2 *units = g_new(gunichar2, count);
-	glong length = 0;
+	long length = 0;
 	unsigned bits = 0;
 	int held = 0;
 

@@ -11,7 +11,7 @@ imap_uid_parse(
 {
 	g_autofree char *digits =
 	    g_strstrip(g_strdup(text != NULL ? text : ""));
-	guint64 number;
+	uint64_t number;
 
 	if (!g_ascii_string_to_unsigned(
 	        digits, 10, 1, UINT32_MAX, &number, NULL))

@@ -1,8 +1,5 @@
 #include "plugins/mail/oauth2.h"
 
-#include <string.h>
-#include <unistd.h>
-
 #include "plugins/mail/oauth2_grant.h"
 #include "shared/crypto.h"
 #include "shared/store.h"

@@ -133,7 +133,7 @@ collect(char *bytes, size_t size, size_t count, void *context)
 
 	if (body->len + size * count > GRANT_MAX_REPLY_BYTES)
 		return 0;
-	g_string_append_len(body, bytes, (gssize)(size * count));
+	g_string_append_len(body, bytes, (ssize_t)(size * count));
 	return size * count;
 }
 

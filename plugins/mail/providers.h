@@ -1,7 +1,9 @@
 /* What is known of the big mail providers, for starter files and defaults. */
 #pragma once
 
-#include "shared/plugin.h"
+#include "shared/error.h"
+
+struct starter;
 
 struct provider_server {
 	const char *host; /* NULL if the operator supplies it */

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "shared/plugin.h"
+
 /*
  * The variables leave the protocol out of their names, so that the IMAP and
  * SMTP accounts of one name share a sign-in.

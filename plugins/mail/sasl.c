@@ -11,7 +11,7 @@ sasl_plain_response(const struct endpoint *endpoint)
 
 	g_string_printf(text, "%c%s%c%s", '\0', endpoint->username, '\0',
 	    endpoint->password);
-	return g_base64_encode((const guchar *)text->str, text->len);
+	return g_base64_encode((const unsigned char *)text->str, text->len);
 }
 
 static char *
@@ -20,7 +20,7 @@ xoauth2_response(const char *username, const char *token)
 	g_autofree char *text = g_strdup_printf(
 	    "user=%s\001auth=Bearer %s\001\001", username, token);
 
-	return g_base64_encode((const guchar *)text, strlen(text));
+	return g_base64_encode((const unsigned char *)text, strlen(text));
 }
 
 bool

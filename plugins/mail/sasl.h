@@ -1,7 +1,7 @@
 /* The ways of logging in that both protocols have. */
 #pragma once
 
-#include "plugins/mail/link.h"
+#include "plugins/mail/endpoint.h"
 
 /* The base64 response for PLAIN, for g_free(). */
 char *sasl_plain_response(const struct endpoint *endpoint);

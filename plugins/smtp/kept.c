@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "plugins/mail/compose/letter.h"
 #include "plugins/smtp/records.h"
 #include "shared/clock.h"
 #include "shared/log.h"

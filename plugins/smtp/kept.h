@@ -1,7 +1,9 @@
 /* Sent messages whose copy failed, kept so that a replay can try again. */
 #pragma once
 
-#include "plugins/mail/compose/letter.h"
+#include <stdint.h>
+
+struct composed;
 
 #define SMTP_MAX_KEPT_BYTES (256 << 20)
 /* What the smallest is charged, which bounds their number. */

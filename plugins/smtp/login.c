@@ -26,7 +26,7 @@ static bool
 answer(struct smtp_session *session, const char *text, struct error *err)
 {
 	g_autofree char *base64 =
-	    g_base64_encode((const guchar *)text, strlen(text));
+	    g_base64_encode((const unsigned char *)text, strlen(text));
 
 	return session->code != CHALLENGE || ask(session, "", base64, err);
 }
@@ -72,7 +72,7 @@ static bool
 use_cram_md5(struct smtp_session *session, const struct endpoint *endpoint,
     struct error *err)
 {
-	g_autofree guchar *challenge = NULL;
+	g_autofree unsigned char *challenge = NULL;
 	g_autofree char *digest = NULL;
 	g_autofree char *response = NULL;
 	size_t length;
@@ -82,8 +82,8 @@ use_cram_md5(struct smtp_session *session, const struct endpoint *endpoint,
 	challenge =
 	    g_base64_decode(session->reply->str + strlen("334 "), &length);
 	digest = g_compute_hmac_for_data(G_CHECKSUM_MD5,
-	    (const guchar *)endpoint->password, strlen(endpoint->password),
-	    challenge, length);
+	    (const unsigned char *)endpoint->password,
+	    strlen(endpoint->password), challenge, length);
 	response = g_strdup_printf("%s %s", endpoint->username, digest);
 	return answer(session, response, err);
 }

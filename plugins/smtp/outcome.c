@@ -1,6 +1,7 @@
 #include "plugins/smtp/outcome.h"
 
 #include "plugins/smtp/copy.h"
+#include "plugins/smtp/policy.h"
 #include "shared/text.h"
 
 json_object *

@@ -1,7 +1,8 @@
-/* Loads and describes policies. */
 #include "plugins/smtp/policy.h"
 
 #include <string.h>
+
+#include "plugins/mail/address.h"
 
 #define LIMIT(key) \
 	.name = (key), .type = FIELD_INT, .nullable = true, FIELD_AT_LEAST(0)

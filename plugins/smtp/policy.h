@@ -1,7 +1,8 @@
-/* An SMTP policy, compiled, and the gates that need nothing but it. */
+/* An SMTP policy, compiled. */
 #pragma once
 
-#include "plugins/mail/compose/letter.h"
+#include "shared/deployment.h"
+#include "shared/schema.h"
 
 #define SMTP_MAX_EXPIRATION_DAYS 36500
 #define SMTP_UNLIMITED INT64_MAX
@@ -34,19 +35,6 @@ void *smtp_policy_load(const struct policy *policy, struct findings *findings);
 void smtp_policy_free(void *compiled);
 json_object *smtp_policy_describe(const struct policy *policy);
 const char *smtp_policy_warning(json_object *settings);
-
-/* Only smtp_approve() makes these, and only these reach the wire. */
-struct approved_recipients {
-	GPtrArray *distinct; /* of the letter's addresses */
-	unsigned entries; /* with repeats */
-};
-
-/* Applies the recipient gates to all that the letter has so far. */
-const struct approved_recipients *smtp_approve(
-    struct call *call, const struct letter *letter, struct error *err);
-
-/* A new array of their addresses. */
-json_object *smtp_approved_list(const struct approved_recipients *approved);
 
 /* For a dry run's evidence: a new number, or NULL if it is unlimited. */
 json_object *smtp_limit_value(int64_t limit);

@@ -1,7 +1,9 @@
-/* The recipient gates of a policy. */
+#include "plugins/smtp/recipients.h"
+
 #include <inttypes.h>
 #include <string.h>
 
+#include "plugins/mail/compose/letter.h"
 #include "plugins/smtp/policy.h"
 #include "shared/text.h"
 

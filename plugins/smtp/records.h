@@ -1,7 +1,7 @@
 /* Where the plugin keeps its records and files, and how it names them. */
 #pragma once
 
-#include "shared/call.h"
+#include "shared/deployment.h"
 #include "shared/store.h"
 
 #define SMTP_TABLE "smtp"

@@ -1,5 +1,6 @@
 #include "plugins/smtp/reply.h"
 
+#include <glib.h>
 #include <string.h>
 
 /* The code and the character after it. */

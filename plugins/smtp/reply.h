@@ -1,8 +1,8 @@
 /* SMTP replies, parsed from plain buffers. */
 #pragma once
 
-#include <glib.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define SMTP_MAX_REPLY_BYTES 65536

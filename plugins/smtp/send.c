@@ -1,8 +1,7 @@
-/* The operation send_email: its gates and its steps, in order. */
+/* The gates of a send and its steps, in order. */
 #include "plugins/smtp/send.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "plugins/imap/mailbox.h"
 #include "plugins/mail/compose/spool.h"
@@ -11,6 +10,7 @@
 #include "plugins/smtp/copy.h"
 #include "plugins/smtp/kept.h"
 #include "plugins/smtp/outcome.h"
+#include "plugins/smtp/policy.h"
 #include "plugins/smtp/rate.h"
 #include "shared/io.h"
 

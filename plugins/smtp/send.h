@@ -1,3 +1,4 @@
+/* The operation send_email. */
 #pragma once
 
 #include "shared/plugin.h"

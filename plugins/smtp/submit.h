@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plugins/mail/compose/letter.h"
-#include "plugins/smtp/policy.h"
+#include "plugins/smtp/recipients.h"
 
 /* How long the server may take over the message: giving up risks a double. */
 #define SMTP_FINAL_REPLY_SECONDS 600

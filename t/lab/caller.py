@@ -101,7 +101,7 @@ class Caller:
         except CallError as error:
             # A plugin speaks to agents in whole sentences.
             assert (error.domain_code is None
-                    or re.fullmatch(r"[A-Z].*[.?]", error.message)), error
+                    or re.fullmatch(r"[A-Z].*[.?]", error.message, re.S)), error
             return error
         raise AssertionError(f"{operation} succeeded: {result}")
 

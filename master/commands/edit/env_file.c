@@ -212,7 +212,7 @@ env_file_arrange(struct text_file *file, const GPtrArray *variables)
 static size_t
 name_offset(const char *line, const char *name)
 {
-	return g_strrstr_len(line, (gssize)strcspn(line, "="), name) - line;
+	return g_strrstr_len(line, (ssize_t)strcspn(line, "="), name) - line;
 }
 
 /* Where the comment after an entry begins, or else its line end. */

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "master/commands/terminal.h"
 #include "master/config/file.h"
@@ -59,8 +60,8 @@ text_file_splice(
 	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 	g_autofree char *native = g_strjoinv(file->newline, lines);
 
-	g_string_erase(file->text, (gssize)start, (gssize)(end - start));
-	g_string_insert(file->text, (gssize)start, native);
+	g_string_erase(file->text, (ssize_t)start, (ssize_t)(end - start));
+	g_string_insert(file->text, (ssize_t)start, native);
 }
 
 bool

@@ -8,7 +8,6 @@
 
 #include <glib.h>
 #include <stdbool.h>
-#include <unistd.h>
 
 #include "shared/io.h"
 

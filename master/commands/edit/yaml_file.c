@@ -172,7 +172,7 @@ offset_of(const struct yaml_file *yaml, yaml_mark_t mark)
 {
 	const char *text = yaml->file->text->str;
 
-	return g_utf8_offset_to_pointer(text, (glong)mark.index) - text;
+	return g_utf8_offset_to_pointer(text, (long)mark.index) - text;
 }
 
 /* A block's own end mark lies beyond the comments that follow it. */

@@ -1,7 +1,5 @@
 #include "plugins/imap/policy/block.h"
 
-#include <string.h>
-
 struct imap_matcher *
 imap_matcher_load(
     const struct imap_place *place, enum imap_test test, const char *source)

@@ -6,6 +6,7 @@
 #include "plugins/imap/policy/access.h"
 #include "plugins/imap/policy/denials.h"
 #include "plugins/imap/policy/labels.h"
+#include "shared/plugin.h"
 #include "shared/text.h"
 
 static struct imap_folder *

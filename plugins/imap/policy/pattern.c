@@ -199,7 +199,7 @@ append_capture(GString *out, const struct imap_pattern *pattern,
 		if (span[0] == PCRE2_UNSET || !g_str_has_prefix(text, capture))
 			continue;
 		g_string_append_len(
-		    out, name + span[0], (gssize)(span[1] - span[0]));
+		    out, name + span[0], (ssize_t)(span[1] - span[0]));
 		return strlen(capture);
 	}
 	return 0;

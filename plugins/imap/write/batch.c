@@ -96,7 +96,7 @@ static bool
 begin_part(const struct imap *imap, struct batch *batch)
 {
 	const char *limit = imap_capability_suffix(imap, "MESSAGELIMIT=");
-	guint64 most = limit != NULL ? g_ascii_strtoull(limit, NULL, 10) : 0;
+	uint64_t most = limit != NULL ? g_ascii_strtoull(limit, NULL, 10) : 0;
 	size_t count = batch->wanted->len - batch->begun;
 
 	if (most > 0)

@@ -33,9 +33,9 @@ flag_list_argument(struct call *call, const char *name, struct error *err)
 
 		if (flag == NULL) {
 			error_invalid(err,
-			    "%s[%zu] must be SEEN, FLAGGED, ANSWERED, DELETED, "
-			    "DRAFT or a keyword of letters, digits and "
-			    "\"._-\".",
+			    "The argument %s[%zu] must be SEEN, FLAGGED, "
+			    "ANSWERED, DELETED, DRAFT or a keyword of letters, "
+			    "digits and \"._-\".",
 			    name, item_index);
 			return NULL;
 		}

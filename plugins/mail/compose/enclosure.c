@@ -66,7 +66,7 @@ decode_base64(const char *text)
 	g_autoptr(GString) digits = g_string_new(NULL);
 	size_t padding = 0;
 	size_t size;
-	guchar *bytes;
+	unsigned char *bytes;
 
 	for (const char *c = text; *c != '\0'; c++) {
 		if (*c == '=')

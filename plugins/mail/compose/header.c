@@ -33,7 +33,8 @@ put_word(GString *out, const char *word)
 static void
 put_encoded_word(GString *out, const char *text, size_t length)
 {
-	g_autofree char *base64 = g_base64_encode((const guchar *)text, length);
+	g_autofree char *base64 =
+	    g_base64_encode((const unsigned char *)text, length);
 	g_autofree char *word = g_strdup_printf("=?utf-8?b?%s?=", base64);
 
 	put_word(out, word);
@@ -79,7 +80,7 @@ header_put_text(GString *out, const char *field, const char *text)
 		length = word_length(next);
 		if (next != text && column(out) + length > FOLD_AT)
 			g_string_append(out, "\r\n");
-		g_string_append_len(out, next, (gssize)length);
+		g_string_append_len(out, next, (ssize_t)length);
 	}
 	g_string_append(out, "\r\n");
 }

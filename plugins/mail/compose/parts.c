@@ -1,7 +1,5 @@
 #include "plugins/mail/compose/parts.h"
 
-#include <string.h>
-
 #include "plugins/mail/compose/enclosure.h"
 #include "plugins/mail/compose/header.h"
 #include "shared/text.h"
