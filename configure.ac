@@ -19,8 +19,8 @@ dnl The client links only the first group.
 PKG_CHECK_MODULES([COMMON],
 	[glib-2.0 >= 2.68 json-c >= 0.15 libcrypto >= 3.0 libcurl >= 7.87 yaml-0.1])
 PKG_CHECK_MODULES([SERVER],
-	[gmime-3.0 libevent_core libpcre2-8 libseccomp libssl libxml-2.0 lmdb
-	 zlib])
+	[gmime-3.0 libevent_core libpcre2-8 libseccomp >= 2.5 libssl
+	 libxml-2.0 lmdb zlib])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [],
 	[AC_MSG_WARN([cmocka was not found; make check needs it])])
 

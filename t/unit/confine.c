@@ -4,6 +4,7 @@
 #include <ftw.h>
 #include <netdb.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -92,6 +93,8 @@ try_private_files(void)
 	expect_error(unlink(CONFIG), EACCES);
 	expect_error(chmod(CONFIG, 0666), EPERM);
 	expect_error(truncate(CONFIG, 0), EPERM);
+	expect_error(open(CONFIG, O_ACCMODE | O_TRUNC), EPERM);
+	expect_error(open(CONFIG, O_RDONLY | O_TRUNC), EPERM);
 	expect(linkat(AT_FDCWD, CONFIG, store_directory(STORE_COMMON), "x", 0) <
 	    0);
 }
@@ -127,6 +130,8 @@ try_programs(void)
 {
 	expect_error(execl("/bin/false", "false", (char *)NULL), EPERM);
 	expect_error(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), EPERM);
+	expect_error(ioctl(-1, TIOCSTI, ""), EPERM);
+	expect_error(ioctl(-1, TIOCLINUX, ""), EPERM);
 #ifndef SANITIZED
 	expect_error(fork(), EPERM);
 	expect_error(kill(getppid(), 0), EPERM);

@@ -2,6 +2,7 @@
 #include "worker/confine/confine.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <sched.h>
 #include <seccomp.h>
@@ -12,6 +13,7 @@
 #include "worker/confine/sanitizers.h"
 
 #define DENY SCMP_ACT_ERRNO(EPERM)
+#define ABSENT SCMP_ACT_ERRNO(ENOSYS)
 
 /* The kernel ignores the upper half of an int, and so must a comparison. */
 #define INT_BITS 0xffffffffU
@@ -96,8 +98,7 @@ deny_processes(scmp_filter_ctx filter)
 		return result;
 #endif
 	/* Its flags are out of a filter's sight. libc falls back on clone. */
-	return seccomp_rule_add(
-	    filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0);
+	return seccomp_rule_add(filter, ABSENT, SCMP_SYS(clone3), 0);
 }
 
 /*
@@ -112,12 +113,41 @@ deny_local_services(scmp_filter_ctx filter, int type)
 	    SCMP_A1(SCMP_CMP_MASKED_EQ, SOCKET_TYPE_BITS, type));
 }
 
-/* The shell that started the server would run what we typed. */
+/* The shell that started the server would run what we typed or pasted. */
 static int
 deny_typing(scmp_filter_ctx filter)
 {
-	return seccomp_rule_add(filter, DENY, SCMP_SYS(ioctl), 1,
+	int result = seccomp_rule_add(filter, DENY, SCMP_SYS(ioctl), 1,
 	    SCMP_A1(SCMP_CMP_MASKED_EQ, INT_BITS, TIOCSTI));
+
+	if (result != 0)
+		return result;
+	return seccomp_rule_add(filter, DENY, SCMP_SYS(ioctl), 1,
+	    SCMP_A1(SCMP_CMP_MASKED_EQ, INT_BITS, TIOCLINUX));
+}
+
+/*
+ * Before Linux 6.2, Landlock lets O_TRUNC empty a file in the two access modes
+ * that do not ask to write.
+ */
+static int
+deny_truncating(scmp_filter_ctx filter)
+{
+	static const int modes[] = { O_RDONLY, O_ACCMODE };
+	/* As with clone3, the flags are out of sight. */
+	int result = seccomp_rule_add(filter, ABSENT, SCMP_SYS(openat2), 0);
+
+	for (size_t i = 0; result == 0 && i < G_N_ELEMENTS(modes); i++) {
+		result = seccomp_rule_add(filter, DENY, SCMP_SYS(open), 1,
+		    SCMP_A1(SCMP_CMP_MASKED_EQ, O_ACCMODE | O_TRUNC,
+		        modes[i] | O_TRUNC));
+		if (result == 0)
+			result =
+			    seccomp_rule_add(filter, DENY, SCMP_SYS(openat), 1,
+			        SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE | O_TRUNC,
+			            modes[i] | O_TRUNC));
+	}
+	return result;
 }
 
 bool
@@ -146,6 +176,8 @@ confine_system_calls(void)
 		result = deny_local_services(filter, SOCK_SEQPACKET);
 	if (result == 0)
 		result = deny_typing(filter);
+	if (result == 0)
+		result = deny_truncating(filter);
 	if (result == 0)
 		result = seccomp_load(filter);
 	seccomp_release(filter);
