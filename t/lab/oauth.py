@@ -4,12 +4,10 @@ import base64
 import hashlib
 import json
 import secrets
-import tempfile
 import threading
 import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from typing import Any, Callable
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -22,14 +20,6 @@ Reply = tuple[int, Any]
 
 CLIENT_ID = "lab-client"
 CLIENT_SECRET = PASSWORD_MARK + "client &=+"
-DOVECOT_CONFIG = """
-auth_mechanisms = plain login xoauth2
-passdb {{
-  driver = oauth2
-  mechanisms = xoauth2
-  args = {}
-}}
-"""
 
 
 def _secret() -> str:
@@ -184,13 +174,7 @@ class OAuthLab(Lab):
     def __init__(self) -> None:
         self.provider = Provider()
         self.plain_url = self.provider.listen(None)
-        settings = tempfile.NamedTemporaryFile("w", prefix="lab-oauth2-")
-        settings.write(f"tokeninfo_url = {self.plain_url}?token=\n"
-                       "username_attribute = email\n")
-        settings.flush()
-        Path(settings.name).chmod(0o644)
-        super().__init__(DOVECOT_CONFIG.format(settings.name))
-        self.enter_context(settings)
+        super().__init__(f"{self.plain_url}?token=")
         self.callback(self.provider.stop)
         self.token_url = self.provider.listen(self.identity)
         self.submission.token_owner = self.provider.owner_of

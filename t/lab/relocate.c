@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static char tree[PATH_MAX];
@@ -40,6 +41,22 @@ execv(const char *path, char *const argv[])
 	char buffer[PATH_MAX];
 
 	return NEXT(execv)(relocated(path, buffer), argv);
+}
+
+int
+stat(const char *path, struct stat *status)
+{
+	char buffer[PATH_MAX];
+
+	return NEXT(stat)(relocated(path, buffer), status);
+}
+
+int
+faccessat(int directory, const char *path, int mode, int flags)
+{
+	char buffer[PATH_MAX];
+
+	return NEXT(faccessat)(directory, relocated(path, buffer), mode, flags);
 }
 
 DIR *

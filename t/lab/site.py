@@ -22,9 +22,9 @@ PASSWORD_MARK = "lab-secret-"
 
 
 class Lab(contextlib.ExitStack):
-    """`dovecot_config` is appended to Dovecot's configuration."""
+    """`token_url` is where Dovecot is to check OAuth2 tokens."""
 
-    def __init__(self, dovecot_config: str = "") -> None:
+    def __init__(self, token_url: str = "") -> None:
         super().__init__()
         with contextlib.ExitStack() as stack:
             self.directory = Path(stack.enter_context(
@@ -32,7 +32,7 @@ class Lab(contextlib.ExitStack):
             self.authority = Authority(self.directory)
             self.ca_file = self.authority.ca_file
             self.identity = self.authority.issue("localhost", HOST)
-            self.dovecot = Dovecot(self.identity, dovecot_config)
+            self.dovecot = Dovecot(self.identity, token_url)
             stack.callback(self.dovecot.stop)
             self.submission = Submission(self.identity, self.dovecot)
             stack.callback(self.submission.stop)
