@@ -149,8 +149,8 @@ log_start(const struct master *master, int workers)
 	    PACKAGE_VERSION, address, workers, workers == 1 ? "" : "s");
 	log_edition(master);
 	if (!confine_files_available())
-		log_warn("this kernel has no Landlock, so only file modes "
-		         "limit what workers can open");
+		log_warn("this kernel or container has no Landlock, so only "
+		         "file modes limit what workers can open");
 	if (!confine_system_calls_available())
 		log_warn("this kernel has no seccomp, so workers can run "
 		         "other programs");

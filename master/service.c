@@ -150,8 +150,8 @@ tell_systemd(const char *state)
 	fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (fd < 0)
 		return;
-	sendto(fd, state, strlen(state), MSG_DONTWAIT,
-	    (struct sockaddr *)&address,
+	/* It may wait: the queue can be full at boot, and READY must arrive. */
+	sendto(fd, state, strlen(state), 0, (struct sockaddr *)&address,
 	    offsetof(struct sockaddr_un, sun_path) + length);
 	close(fd);
 }

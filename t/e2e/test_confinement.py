@@ -5,6 +5,7 @@ import pwd
 import re
 import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -21,7 +22,7 @@ from lab.wire import is_sanitized
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 NOBODY = pwd.getpwnam("nobody")
-NO_LANDLOCK = Path(__file__).parents[1] / "lab/without_landlock.py"
+FILTERED = [sys.executable, Path(__file__).parents[1] / "lab/filtered.py"]
 UNIT = Path(__file__).parents[2] / "conf/arbiter-server.service"
 NAME_SERVERS = ("nameserver 127.0.0.2\n", "nameserver 127.0.0.3\n")
 
@@ -120,11 +121,36 @@ def test_an_unknown_user_is_refused(deployment):
 
 
 def test_a_kernel_without_landlock_earns_one_warning(serve):
-    gateway = serve(server={"workers": 2}, prefix=[sys.executable, NO_LANDLOCK])
+    gateway = serve(server={"workers": 2},
+                    prefix=[*FILTERED, "without", "landlock_create_ruleset"])
     gateway.kill_workers()
     gateway.reload()
     assert gateway.call("imap:list_messages")["messages"] == []
     assert gateway.log.count("no Landlock") == 1
+
+
+def system_calls(names):
+    """Yield the calls that systemd means by these names and @groups."""
+    for name in names:
+        if not name.startswith("@"):
+            yield name
+            continue
+        listed = subprocess.check_output(
+            ["systemd-analyze", "syscall-filter", name], text=True)
+        yield from system_calls(re.findall(r"^ +([@\w-]+)$", listed, re.M))
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="no systemd")
+def test_the_units_filter_leaves_workers_their_confinement(serve, user):
+    if is_sanitized():
+        pytest.skip("a sanitizer needs more system calls")
+    allowed = system_calls(" ".join(re.findall(
+        r"^SystemCallFilter=(.*)", UNIT.read_text(), re.M)).split())
+    gateway = serve(prefix=[*FILTERED, "only", " ".join(allowed)])
+    gateway.reload()
+    gateway.call("smtp:send_email", to=[user.address], subject="Hi",
+                 text_body="Hi")
+    assert "warning" not in gateway.log
 
 
 def memory_of(pid):
