@@ -17,6 +17,7 @@
 #include "client/file_names.h"
 #include "client/interrupt.h"
 #include "client/output.h"
+#include "shared/media_type.h"
 #include "shared/text.h"
 #include "shared/version.h"
 
@@ -220,7 +221,7 @@ upload(const struct command_input *given, const char *path, FILE *file,
 	g_autofree char *url =
 	    g_strconcat(API_ROOT "/artifacts?filename=", escaped, NULL);
 	g_autofree char *type =
-	    g_strconcat("Content-Type: ", type_of_name(name), NULL);
+	    g_strconcat("Content-Type: ", media_type_of_name(name), NULL);
 	struct request request = {
 		.url = url,
 		.patience = WAIT_WHILE_MOVING,

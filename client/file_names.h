@@ -1,4 +1,4 @@
-/* File names and media types. */
+/* The name for a downloaded file. */
 #pragma once
 
 /*
@@ -6,6 +6,3 @@
  * and Content-Type. It has an extension if the type has a usual one.
  */
 char *temporary_name(const char *disposition, const char *content_type);
-
-/* The usual type of a file with this name. */
-const char *type_of_name(const char *name);

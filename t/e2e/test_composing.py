@@ -82,6 +82,21 @@ def test_what_is_composed_reads_back_identically(gateway, user):
         assert files(message) == [(name, "application/octet-stream", content)]
 
 
+def test_a_files_type_goes_by_its_name_unless_it_is_given(gateway, user):
+    content = base64.b64encode("Grüße".encode()).decode()
+    send(gateway, attachments=[
+        {"filename": "a.PDF", "content_base64": content},
+        {"filename": "a.txt", "content_base64": content},
+        {"filename": "a.xyz", "content_base64": content},
+        {"filename": "a.pdf", "content_base64": content,
+         "content_type": "image/png"}])
+    parts = list(user.sent[0].message.iter_attachments())
+    assert [part.get_content_type() for part in parts] == [
+        "application/pdf", "text/plain", "application/octet-stream",
+        "image/png"]
+    assert parts[1].get_content() == "Grüße"
+
+
 def test_the_longest_arguments_keep_every_line_short(serve, user, mailbox):
     address = "a" * 64 + "@" + ".".join(["b" * 61] * 4) + ".org"
     names = ["é" * 256, "x" * 512, "\\" * 512, "x " * 255 + "x"]

@@ -4,6 +4,7 @@
 
 #include "plugins/mail/compose/header.h"
 #include "shared/artifacts.h"
+#include "shared/media_type.h"
 #include "shared/store.h"
 #include "shared/text.h"
 
@@ -154,6 +155,8 @@ count_file(
 
 	if (type == NULL && enclosure->upload != NULL)
 		type = enclosure->upload->content_type;
+	else if (type == NULL)
+		type = media_type_of_name(enclosure->filename);
 	letter->least_bytes += type != NULL && enclosure_is_message(type) ?
 	    size :
 	    size / BASE64_LINE_BYTES * BASE64_LINE_LENGTH;
@@ -271,6 +274,23 @@ pass_on(void *context, const char *bytes, size_t length, struct error *err)
 	    labeller->sink->context, bytes, length, err);
 }
 
+/* Its type goes by its name, unless the caller gave one. */
+static bool
+stream_content(struct labeller *labeller, struct error *err)
+{
+	const struct enclosure *enclosure = labeller->enclosure;
+	const char *usual = media_type_of_name(enclosure->filename);
+	size_t size;
+	const char *bytes = g_bytes_get_data(enclosure->content, &size);
+	bool is_utf8 = g_str_has_prefix(usual, "text/") && size > 0 &&
+	    g_utf8_validate_len(bytes, size, NULL);
+	g_autofree char *type =
+	    g_strconcat(usual, is_utf8 ? "; charset=utf-8" : "", NULL);
+
+	return label(labeller, NULL, type, err) &&
+	    pass_on(labeller, bytes, size, err);
+}
+
 bool
 enclosure_stream(struct call *call, const struct letter *letter,
     struct enclosure *enclosure, const struct mailbox_sink *sink,
@@ -283,10 +303,7 @@ enclosure_stream(struct call *call, const struct letter *letter,
 		return letter->stored->stream(enclosure->message,
 		    enclosure->attachment_id, &labelled, err);
 	if (enclosure->content != NULL)
-		return label(&labeller, NULL, NULL, err) &&
-		    pass_on(&labeller,
-		        g_bytes_get_data(enclosure->content, NULL),
-		        g_bytes_get_size(enclosure->content), err);
+		return stream_content(&labeller, err);
 	return open_upload(call, enclosure, err) &&
 	    label(&labeller, enclosure->upload->filename,
 	        enclosure->upload->content_type, err) &&
