@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "plugins/mail/compose/letter.h"
 #include "plugins/smtp/account.h"
 #include "plugins/smtp/claim.h"
 #include "plugins/smtp/kept.h"
