@@ -117,6 +117,11 @@ def _reads(user: User, scale: int) -> list[Job]:
             lambda given, result: ids(result) == [
                 int(given["query"].split()[-1].rstrip("."))],
             ("EXAMINE INBOX", 'UID SEARCH TEXT "{query}"')),
+        fixed("search, many matches", "imap:search_messages",
+              lambda result: len(ids(result)) == 20
+              and result["total"] == INBOX_SIZE,
+              "EXAMINE INBOX", 'UID SEARCH TEXT "{query}"',
+              query="End of message"),
         Job("get flags", "imap:get_message_flags",
             lambda: {"message_id": str(next(uids))},
             lambda _, result: result["flags"] in ([], ["\\Recent"]),

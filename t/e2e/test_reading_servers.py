@@ -60,6 +60,36 @@ def test_round_trips(mailbox, cost):
     assert cost(SEARCH, query="ordinary", fields=["id"])[0] == 1
 
 
+def test_few_matches_come_with_the_search(gateway, mailbox, cost, imap_relay):
+    mailbox.fill(2000)
+    imap_relay.forget()
+    found = gateway.call(SEARCH, subject="Message 123")
+    assert summary(found) == numbered(*range(1239, 1229, -1), 123)
+    assert imap_relay.round_trips == 1
+    trips, size = cost(SEARCH, subject="Message")
+    assert trips == 2 and size < 30_000
+    mailbox.set_flags(1999, "\\Flagged")
+    trips, size = cost(LIST, flagged=True)
+    assert trips == 1 and size < 1000
+
+
+@pytest.mark.parametrize("lacking", ["SEARCHRES", "CONTEXT=SEARCH"])
+def test_matches_come_later_where_they_cannot_be_saved(
+        gateway, mailbox, imap_relay, lacking):
+    mailbox.fill(2)
+    imap_relay.hide(lacking)
+    assert summary(gateway.call(SEARCH, query="Body")) == numbered(2, 1)
+    assert imap_relay.verbs.count("UID SEARCH") == 1
+
+
+def test_a_search_outlives_its_early_fetch(gateway, mailbox, imap_relay):
+    mailbox.fill(2)
+    imap_relay.answer("PARTIAL", "BAD No", times=1)
+    assert summary(gateway.call(SEARCH, query="Body")) == numbered(2, 1)
+    imap_relay.rewrite(rb"^\* 1 FETCH \(", b"* BYE Corrupt\r\n(")
+    assert summary(gateway.call(SEARCH, query="Body", limit=1)) == numbered(2)
+
+
 def test_a_large_folder_costs_what_a_small_one_does(mailbox, cost, imap_relay):
     mailbox.fill(5000)
     trips, size = cost(LIST)
@@ -128,7 +158,7 @@ def of_many_parts(count):
 
 
 @pytest.mark.parametrize("operation, arguments", [
-    (LIST, {}), (SEARCH, {"larger_than": 1})])
+    (LIST, {}), (SEARCH, {"larger_than": 1}), (SEARCH, {"subject": "s"})])
 def test_huge_structures_do_not_fail_a_list(serve, mailbox, operation,
                                             arguments):
     mailbox.fill(1)

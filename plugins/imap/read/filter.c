@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "plugins/imap/params.h"
-#include "plugins/imap/read/matches.h"
 #include "plugins/mail/mime/mailboxes.h"
 
 static const struct {
@@ -132,15 +131,21 @@ is_ours(const struct filter *filter, enum filter_text which)
 }
 
 bool
-filter_asks_server(const struct filter *filter)
+filter_seeks_text(const struct filter *filter)
 {
 	for (int i = 0; i < FILTER_TEXTS; i++)
 		if (filter->texts[i] != NULL)
 			return true;
-	return filter->unread != WISH_ANY || filter->flagged != WISH_ANY ||
-	    filter->bulk != WISH_ANY || filter->since[0] != '\0' ||
-	    filter->before[0] != '\0' || filter->larger_than >= 0 ||
-	    filter->after_uid != 0;
+	return false;
+}
+
+bool
+filter_asks_server(const struct filter *filter)
+{
+	return filter_seeks_text(filter) || filter->unread != WISH_ANY ||
+	    filter->flagged != WISH_ANY || filter->bulk != WISH_ANY ||
+	    filter->since[0] != '\0' || filter->before[0] != '\0' ||
+	    filter->larger_than >= 0 || filter->after_uid != 0;
 }
 
 bool
@@ -203,24 +208,6 @@ search_for(const struct filter *filter)
 		.non_ascii = !filter->ascii_server && has_wide_text(filter) };
 }
 
-static GArray *
-search_one(struct filter *filter, struct shelf *shelf, struct error *err)
-{
-	struct search search = search_for(filter);
-	GArray *uids = matches_find(shelf, &search, err);
-
-	if (!search.charset_refused || !search.non_ascii)
-		return uids;
-	if (is_wide(filter->texts[FILTER_QUERY])) {
-		explain_ascii_only(err);
-		return NULL;
-	}
-	error_clear(err);
-	filter->ascii_server = true;
-	search = search_for(filter);
-	return matches_find(shelf, &search, err);
-}
-
 /* n:* includes n, and the last message whatever its UID. */
 static void
 drop_up_to(GArray *uids, uint32_t last)
@@ -233,8 +220,40 @@ drop_up_to(GArray *uids, uint32_t last)
 		g_array_remove_range(uids, 0, old);
 }
 
+static GArray *
+search_one(struct filter *filter, struct shelf *shelf,
+    struct early_fetch *early, struct error *err)
+{
+	struct search search = search_for(filter);
+	GArray *uids;
+
+	search.early = early;
+	uids = matches_find(shelf, &search, err);
+	if (!search.charset_refused || !search.non_ascii)
+		return uids;
+	if (is_wide(filter->texts[FILTER_QUERY])) {
+		explain_ascii_only(err);
+		return NULL;
+	}
+	error_clear(err);
+	filter->ascii_server = true;
+	search = search_for(filter);
+	return matches_find(shelf, &search, err);
+}
+
+GArray *
+filter_search(struct filter *filter, struct shelf *shelf,
+    struct early_fetch *early, struct error *err)
+{
+	GArray *uids = search_one(filter, shelf, early, err);
+
+	if (uids != NULL)
+		drop_up_to(uids, filter->after_uid);
+	return uids;
+}
+
 bool
-filter_search(struct filter *filter, struct shelf *shelves, size_t count,
+filter_search_many(struct filter *filter, struct shelf *shelves, size_t count,
     GArray **found, struct error *err)
 {
 	struct search search = search_for(filter);
@@ -244,7 +263,7 @@ filter_search(struct filter *filter, struct shelf *shelves, size_t count,
 		return false;
 	for (size_t i = 0; i < count; i++) {
 		if (found[i] == NULL)
-			found[i] = search_one(filter, &shelves[i], err);
+			found[i] = search_one(filter, &shelves[i], NULL, err);
 		if (found[i] == NULL) {
 			if (!filter->skips_refused || !shelves[i].refused)
 				return false;

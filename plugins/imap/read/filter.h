@@ -1,6 +1,7 @@
 /* What a caller asks of the messages to be found. All conditions must hold. */
 #pragma once
 
+#include "plugins/imap/read/matches.h"
 #include "plugins/imap/read/summary.h"
 
 #define FILTER_MAX_TEXT_BYTES 1024
@@ -47,12 +48,21 @@ bool filter_gate_flags(const struct filter *filter,
 bool filter_asks_server(const struct filter *filter);
 bool filter_needs_scan(const struct filter *filter);
 
+bool filter_seeks_text(const struct filter *filter);
+
 /*
- * Sets found[i], which starts as NULL, to a new array of the UIDs that meet the
- * server's conditions in shelves[i], rising. A failure may leave some set.
+ * A new array of the UIDs that meet the server's conditions, rising; or NULL.
+ * early may be NULL.
  */
-bool filter_search(struct filter *filter, struct shelf *shelves, size_t count,
-    GArray **found, struct error *err);
+GArray *filter_search(struct filter *filter, struct shelf *shelf,
+    struct early_fetch *early, struct error *err);
+
+/*
+ * Sets found[i], which starts as NULL, to the same for shelves[i]. A failure
+ * may leave some set.
+ */
+bool filter_search_many(struct filter *filter, struct shelf *shelves,
+    size_t count, GArray **found, struct error *err);
 
 /* Whether a message meets our conditions. */
 bool filter_admits(const struct filter *filter, const struct summary *summary);

@@ -351,8 +351,8 @@ group_by_shelf(struct item *const *items, size_t count)
 	return groups;
 }
 
-static void
-absorb_answer(
+void
+items_absorb(
     const GPtrArray *items, const struct imap_exchange *answer, unsigned need)
 {
 	g_autoptr(GPtrArray) rows = answer != NULL ? rows_read(answer) : NULL;
@@ -384,7 +384,7 @@ load_on_tour(const GPtrArray *groups, unsigned need, struct error *err)
 	if (!tour_run(tour, err))
 		return shelf_survive_overflow(first, err);
 	for (guint i = 0; i < groups->len; i++)
-		absorb_answer(groups->pdata[i],
+		items_absorb(groups->pdata[i],
 		    tour_answer(tour, shelf_of(groups->pdata[i])), need);
 	return true;
 }

@@ -34,6 +34,9 @@ char *item_details(const struct shelf *shelf, unsigned need);
 
 /* Takes in whatever the row has of the need. */
 void item_absorb(struct item *item, const struct row *row, unsigned need);
+/* The same for an array of items, from an exchange that may be NULL. */
+void items_absorb(
+    const GPtrArray *items, const struct imap_exchange *answer, unsigned need);
 
 /*
  * Fetches what the items still lack and the cache does not have. Afterwards

@@ -35,17 +35,36 @@ add_matches(
 
 static struct imap_command *
 ask_search(struct imap_exchange *exchange, const struct imap *imap,
-    const struct search *search)
+    const struct search *search, bool saves)
 {
 	struct imap_command *command = imap_ask(exchange, "UID SEARCH");
 
-	if (imap_has(imap, "ESEARCH"))
+	if (saves)
+		imap_extend(command, " RETURN (ALL SAVE)");
+	else if (imap_has(imap, "ESEARCH"))
 		imap_extend(command, " RETURN (ALL)");
 	if (search->non_ascii)
 		imap_extend(command, " CHARSET UTF-8");
 	search->write_keys(command, search->context);
 	command->may_fail = true;
 	return command;
+}
+
+static bool
+can_fetch_early(const struct imap *imap)
+{
+	return imap_has(imap, "SEARCHRES") &&
+	    (imap_has(imap, "PARTIAL") || imap_has(imap, "CONTEXT=SEARCH"));
+}
+
+/* "$" is what the last search saved (RFC 5182), which PARTIAL cuts short. */
+static void
+ask_early(struct imap_exchange *exchange, const char *items)
+{
+	imap_ask(exchange, "UID SEARCH RETURN (SAVE PARTIAL 1:%u) $",
+	    (uint32_t)MATCHES_EARLY)
+	    ->may_fail = true;
+	imap_ask(exchange, "UID FETCH $ (UID %t)", items)->may_fail = true;
 }
 
 /*
@@ -57,13 +76,22 @@ search_below(struct shelf *shelf, struct search *search, uint32_t *floor,
     GArray *uids, struct error *err)
 {
 	g_autoptr(ImapExchange) exchange = imap_exchange_new();
+	bool early = search->early != NULL && *floor == 0 &&
+	    can_fetch_early(shelf->desk->imap);
 	struct imap_command *command =
-	    ask_search(exchange, shelf->desk->imap, search);
+	    ask_search(exchange, shelf->desk->imap, search, early);
 
 	if (*floor != 0)
 		imap_extend(command, " UID 1:%u", *floor - 1);
-	if (!shelf_run(shelf, exchange, err))
-		return false;
+	if (early)
+		ask_early(exchange, search->early->items);
+	if (!shelf_run(shelf, exchange, err)) {
+		/* The message that broke it may not even be on the page. */
+		search->early = NULL;
+		return early && imap_succeeded(command) &&
+		    shelf_reconnect(shelf, err) &&
+		    search_below(shelf, search, floor, uids, err);
+	}
 	if (!imap_succeeded(command)) {
 		search->charset_refused = imap_replied(command, "BADCHARSET");
 		return imap_rejected(command, err);
@@ -75,7 +103,11 @@ search_below(struct shelf *shelf, struct search *search, uint32_t *floor,
 	if (*floor != 0 && reached >= *floor)
 		return imap_malformed(err, "a search makes no progress");
 	*floor = reached;
-	return add_matches(uids, exchange, err);
+	if (!add_matches(uids, exchange, err))
+		return false;
+	if (early)
+		search->early->answer = g_steal_pointer(&exchange);
+	return true;
 }
 
 GArray *
@@ -112,7 +144,7 @@ matches_find_many(struct shelf *shelves, size_t count,
 	g_autoptr(ImapExchange) exchange = imap_exchange_new();
 
 	for (size_t i = 0; i < count; i++) {
-		ask_search(exchange, shelves->desk->imap, search);
+		ask_search(exchange, shelves->desk->imap, search, false);
 		if (!tour_add(tour, &shelves[i], exchange, err))
 			return false;
 	}

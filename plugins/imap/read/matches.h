@@ -6,11 +6,26 @@
 /* A search that finds more than this is refused. */
 #define MATCHES_MAX 2000000
 
+/* This many is a usual page, and little to fetch in vain. */
+#define MATCHES_EARLY 20
+
+/*
+ * Fetches the oldest MATCHES_EARLY matches in the search's own round trip, if
+ * the server can. Most searches find no more, and IMAP has no widespread way to
+ * name the newest.
+ */
+struct early_fetch {
+	const char *items;
+	struct imap_exchange
+	    *answer; /* for the caller to free; may stay NULL */
+};
+
 struct search {
 	/* Continues the command, with a space before each key. */
 	void (*write_keys)(struct imap_command *command, const void *context);
 	const void *context;
 	bool non_ascii;
+	struct early_fetch *early; /* or NULL; only for matches_find() */
 	/* Set on a failure: the server takes only ASCII. */
 	bool charset_refused;
 };

@@ -42,14 +42,11 @@ take_newest(struct page *page, struct shelf *shelf, struct error *err)
 	return true;
 }
 
-static bool
-take_matches(struct page *page, struct shelf *shelf, struct error *err)
+static void
+take_uids(struct page *page, struct shelf *shelf, const GArray *uids)
 {
-	struct page_request *request = page->request;
-	g_autoptr(GArray) uids = NULL;
+	const struct page_request *request = page->request;
 
-	if (!filter_search(&request->filter, shelf, 1, &uids, err))
-		return false;
 	page->total = uids->len;
 	for (guint i = uids->len; i-- > 0 && !page->more;) {
 		uint32_t uid = g_array_index(uids, uint32_t, i);
@@ -62,6 +59,40 @@ take_matches(struct page *page, struct shelf *shelf, struct error *err)
 			g_ptr_array_add(
 			    page->candidates, item_new(shelf, uid, 0));
 	}
+}
+
+/* What to fetch along with the search, for g_free(); or NULL. */
+static char *
+early_items(const struct page_request *request, const struct shelf *shelf)
+{
+	unsigned need = members_need(request->members);
+
+	if (need == 0 || request->after != NULL ||
+	    filter_needs_scan(&request->filter))
+		return NULL;
+	/* Other filters are mostly polled, so the cache has what they find. */
+	if (!(need & NEED_SUMMARY) || !filter_seeks_text(&request->filter))
+		return g_strdup("FLAGS");
+
+	g_autofree char *details = item_details(shelf, need);
+
+	return g_strconcat("FLAGS ", details, NULL);
+}
+
+static bool
+take_matches(struct page *page, struct shelf *shelf, struct error *err)
+{
+	struct page_request *request = page->request;
+	g_autofree char *items = early_items(request, shelf);
+	struct early_fetch early = { .items = items };
+	g_autoptr(GArray) uids = filter_search(
+	    &request->filter, shelf, items != NULL ? &early : NULL, err);
+	g_autoptr(ImapExchange) answer = early.answer;
+
+	if (uids == NULL)
+		return false;
+	take_uids(page, shelf, uids);
+	items_absorb(page->candidates, answer, members_need(request->members));
 	return true;
 }
 
@@ -70,8 +101,8 @@ rank_folders(struct page *page, struct ranking *ranking, struct shelf *shelves,
     size_t count, struct error *err)
 {
 	GArray *found[FOLDERS_PER_TRIP] = { 0 };
-	bool ok =
-	    filter_search(&page->request->filter, shelves, count, found, err) &&
+	bool ok = filter_search_many(
+	              &page->request->filter, shelves, count, found, err) &&
 	    ranking_add(ranking, shelves, count, found, err);
 
 	for (size_t i = 0; i < count; i++) {

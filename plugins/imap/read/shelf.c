@@ -75,15 +75,21 @@ shelf_run_fetch(
 }
 
 bool
+shelf_reconnect(struct shelf *shelf, struct error *err)
+{
+	error_clear(err);
+	desk_release(shelf->desk);
+	return desk_borrow(
+	    shelf->desk, shelf->folder->call, shelf->folder->account, err);
+}
+
+bool
 shelf_survive_overflow(struct shelf *shelf, struct error *err)
 {
 	if (!g_str_equal(err->domain_code, "response_too_large"))
 		return false;
-	error_clear(err);
 	shelf->overflowed = true;
-	desk_release(shelf->desk);
-	return desk_borrow(
-	    shelf->desk, shelf->folder->call, shelf->folder->account, err);
+	return shelf_reconnect(shelf, err);
 }
 
 void

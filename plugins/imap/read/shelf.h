@@ -44,6 +44,9 @@ bool shelf_run_fetch(
 /* Opens it anew, with no other command. */
 bool shelf_open(struct shelf *shelf, struct error *err);
 
+/* Clears *err, and gives the desk a connection that works. */
+bool shelf_reconnect(struct shelf *shelf, struct error *err);
+
 /*
  * Strangers decide how large a message's description is, and a reply past the
  * account's limits costs the connection. If that is what *err says, this clears

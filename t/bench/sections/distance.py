@@ -14,11 +14,9 @@ ROUND_TRIP_MS = 40
 FIRST_LIST = "first list of 20, with login"
 NEW_FOLDER = "list of 20, folder not seen before"
 FIRST_SEND = "first send, with STARTTLS and login"
-OUR_SEARCH = "search, less the server's own scan"
 TARGETS = {
     FIRST_LIST: 10.5, NEW_FOLDER: 2.8, "list of 20, again": 1.25,
-    "get a message": 1.25, "search": 2.4, OUR_SEARCH: 2.4,
-    "get quota root": 1.25,
+    "get a message": 1.25, "search": 2.4, "get quota root": 1.25,
     "mark read, in a run": 1.25, "move, in a run": 1.5,
     "move a batch, in a run": 1.5, FIRST_SEND: 9.5,
     "send, no sent copy": 2.3,
@@ -55,6 +53,8 @@ def _peer_ms(bench: Bench) -> dict[str, float]:
                            f"End of message {uid}.") for uid in uids],
         "search": [("search_emails", {"query": f"End of message {uid}."},
                     f"Message {uid}") for uid in uids],
+        "search, many matches": [("search_emails", {"query": "End of message"},
+                                  "Message ")] * 5,
         "mark read, in a run": [("mark_email", {"id": uid, "action": "read"},
                                  "read") for uid in uids],
         FIRST_SEND: [mail],
@@ -107,10 +107,8 @@ def round_trips(bench: Bench) -> None:
     _add_folders(user, ["Fresh"])
     show("list of 20, folder just created", unseen.once(gateway.call))
     for label, job in work.items():
-        elapsed = job.median_ms(gateway.call)
-        show(label, elapsed)
-        if label == "search":
-            show(OUR_SEARCH, elapsed - _scan_ms(user))
+        show(label, job.median_ms(gateway.call))
+    show("Dovecot's own scan, in each search", _scan_ms(user))
     gateway.reload(smtp_policy={"sent_copy": {"enabled": True}})
     send = work["send, no sent copy"]
     show("send, with sent copy", jobs.Job(
