@@ -2,11 +2,7 @@
 
 import pytest
 
-OPEN = {"allow_glob": "*"}
-
-
-def rules(*items):
-    return {"folder_access": {"rules": list(items)}}
+from lab.folder_rules import OPEN, rules
 
 
 def check(deployment, *options, status=0):

@@ -3,16 +3,11 @@
 import pytest
 import yaml
 
+from lab.folder_rules import CLOSED, OPEN, rules
 from lab.manual import examples
 from lab.messages import compose
 
-OPEN = {"allow_glob": "*"}
-CLOSED = {"deny_glob": "*"}
 RAW = "Subject: Hi\n\nHello\n"
-
-
-def rules(*items):
-    return {"folder_access": {"rules": list(items)}}
 
 
 def gate(gateway, operation, **arguments):

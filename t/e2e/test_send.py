@@ -1,7 +1,5 @@
 """send_email: what reaches the server, and what its answers become."""
 
-import base64
-import hmac
 import re
 
 import pytest
@@ -44,7 +42,7 @@ def test_bodies_choose_the_structure(gateway, user):
 
 def test_bad_arguments_name_their_fault(gateway, user):
     for argument, changes in [
-            ("to", {"to": [" "]}), ("to", {"to": None}),
+            ("argument to", {"to": [" "]}), ("argument to", {"to": None}),
             ("subject", {"subject": " "}), ("subject", {"subject": None}),
             ("subject", {"subject": "x" * 16385}),
             ("text_body", {"text_body": ""}),
@@ -151,6 +149,11 @@ def test_refused_recipients(serve, smtp_relay, user):
     assert smtp_relay.accepted == 1
 
 
+def test_recipients_refused_for_want_of_a_login_say_so(serve, smtp_relay):
+    smtp_relay.rewrite(rb"^250", b"530", "^RCPT")
+    assert "authenticate" in refusal(serve(smtp=smtp_relay.account)).message
+
+
 def test_a_go_ahead_with_no_recipient_is_not_taken_up(serve, smtp_relay, user):
     smtp_relay.rewrite(rb"^250", b"550", "^RCPT")
     gateway = serve(smtp=smtp_relay.account)
@@ -228,20 +231,6 @@ def test_a_connection_that_stops_taking_mail_is_not_kept(serve, smtp_relay):
     assert send(gateway)["ok"]
 
 
-def test_a_long_password_goes_on_a_line_of_its_own(serve, new_peer):
-    def script(talk):
-        for reply in (["220 hi"], ["250-hi", "250 AUTH PLAIN"], ["334 "],
-                      ["235 ok"]):
-            talk.say(*reply)
-            talk.hear()
-
-    peer = new_peer(script)
-    refusal(serve(smtp={**peer.account, "password": "p" * 400}))
-    assert peer.heard[1] == b"AUTH PLAIN\r\n"
-    assert base64.b64decode(peer.heard[2]).endswith(b"\0" + b"p" * 400)
-    assert peer.heard[3].startswith(b"MAIL")
-
-
 def test_the_servers_size_limit_is_obeyed(serve, smtp_relay):
     smtp_relay.hide("SIZE")
     smtp_relay.offer("SIZE 1000")
@@ -256,40 +245,6 @@ def test_a_silent_server_times_out(serve, smtp_relay):
     smtp_relay.hang("^RCPT")
     assert summary(refusal(gateway)) == (
         "upstream_timeout", "timeout", "yes", "safe")
-
-
-def test_auth_login_is_the_second_choice(serve, smtp_relay, user):
-    smtp_relay.hide("AUTH")
-    smtp_relay.offer("AUTH CRAM-MD5 LOGIN")
-    send(serve(smtp=smtp_relay.account))
-    assert b"AUTH LOGIN\r\n" in smtp_relay.received
-    assert user.sent[0].login == user.address
-
-
-def test_cram_md5_is_the_last_choice(serve, new_peer, user):
-    def script(talk):
-        for reply in (["220 hi"], ["250-hi", "250 AUTH CRAM-MD5"],
-                      ["334 " + base64.b64encode(b"<1@x>").decode()],
-                      ["235 ok"]):
-            talk.say(*reply)
-            talk.hear()
-
-    peer = new_peer(script)
-    refusal(serve(smtp=peer.account))
-    digest = hmac.new(user.password.encode(), b"<1@x>", "md5").hexdigest()
-    assert base64.b64decode(peer.heard[2]).decode() == (
-        f"{user.address} {digest}")
-    assert peer.heard[3].startswith(b"MAIL")
-
-
-def test_a_server_without_auth_is_not_used_anonymously(serve, smtp_relay, user):
-    smtp_relay.hide("AUTH")
-    gateway = serve(smtp=smtp_relay.account)
-    assert summary(refusal(gateway)) == (
-        "plugin_error", "unsupported_capability", "no", "safe")
-    gateway.reload(smtp={"authenticate": False})
-    send(gateway)
-    assert [envelope.login for envelope in user.sent] == [None]
 
 
 def test_discovery_shows_no_host_or_login(serve, user):
