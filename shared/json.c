@@ -19,13 +19,17 @@ parse(const char *text, size_t length, int depth, json_object **value)
 		return false;
 	/* It clears room for every level, which a short text cannot reach. */
 	tokener = json_tokener_new_ex(MIN(depth, (int)length + 1));
-	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+	/* Not JSON_TOKENER_STRICT: in 0.18 it refuses all text but ASCII. */
 	*value = json_tokener_parse_ex(tokener, text, (int)length);
+	parsed = json_tokener_get_parse_end(tokener) == length;
 	/* A bare number or word is complete only once its end is seen. */
 	if (json_tokener_get_error(tokener) == json_tokener_continue)
 		*value = json_tokener_parse_ex(tokener, "", 1);
-	parsed = json_tokener_get_error(tokener) == json_tokener_success;
+	parsed =
+	    parsed && json_tokener_get_error(tokener) == json_tokener_success;
 	json_tokener_free(tokener);
+	if (!parsed)
+		g_clear_pointer(value, json_object_put);
 	return parsed;
 }
 

@@ -37,6 +37,16 @@ valid_text_comes_back_the_same(void **state G_GNUC_UNUSED)
 }
 
 static void
+our_own_text_is_one_whole_value(void **state G_GNUC_UNUSED)
+{
+	static const char one[] = "{\"é\":1}\n", two[] = "{} {}";
+	g_autoptr(json_object) value = json_decode_own(one, strlen(one));
+
+	assert_int_equal(value_int(value, "é"), 1);
+	assert_null(json_decode_own(two, strlen(two)));
+}
+
+static void
 near_json_is_refused(void **state G_GNUC_UNUSED)
 {
 	static const char *const texts[] = { "", " ", "NaN", "Infinity",
@@ -108,6 +118,7 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(valid_text_comes_back_the_same),
+		cmocka_unit_test(our_own_text_is_one_whole_value),
 		cmocka_unit_test(near_json_is_refused),
 		cmocka_unit_test(limits_are_exact),
 		cmocka_unit_test(output_is_always_utf8),
