@@ -114,7 +114,7 @@ refresh(const struct account *account, const char *key, const char *rotated,
 	            deployment_file(account->deployment, ca_file) :
 	            NULL,
 	        form, deadline, &grant, err)) {
-		if (err->code == ERROR_UPSTREAM_AUTH)
+		if (err->code == ERROR_UPSTREAM_AUTH && !grant.client_refused)
 			ask_for_login(account, err);
 		return NULL;
 	}

@@ -71,7 +71,7 @@ fail_to_understand(struct error *err)
 
 /* Only the codes of RFC 6749 are repeated, as the text may reach an agent. */
 static bool
-fail_refused(struct error *err, const char *code)
+fail_refused(struct error *err, const char *code, struct grant *grant)
 {
 	static const char *const standard[] = { "invalid_request",
 		"invalid_client", "invalid_grant", "unauthorized_client",
@@ -79,8 +79,13 @@ fail_refused(struct error *err, const char *code)
 	g_autofree char *what = g_strdup_printf("refused the sign-in (%s)",
 	    g_strv_contains(standard, code) ? code : "for a reason of its own");
 
-	return fail(err, ERROR_UPSTREAM_AUTH, "authentication_failed",
-	    TRANSIENT_NO, what);
+	fail(err, ERROR_UPSTREAM_AUTH, "authentication_failed", TRANSIENT_NO,
+	    what);
+	grant->client_refused = g_str_equal(code, "invalid_client");
+	return grant->client_refused &&
+	    error_append(err,
+	        "The operator should check oauth2.client_id and "
+	        "client_secret.");
 }
 
 static bool
@@ -108,7 +113,7 @@ read_reply(long status, const char *body, size_t length, struct grant *grant,
 		return fail_to_understand(err);
 	code = value_string(reply, "error");
 	if (code != NULL)
-		return fail_refused(err, code);
+		return fail_refused(err, code, grant);
 	access = value_string(reply, "access_token");
 	refresh = value_string(reply, "refresh_token");
 	if (refresh != NULL && *refresh == '\0')

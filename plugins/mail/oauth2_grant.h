@@ -11,6 +11,7 @@ struct grant {
 	char *access_token;
 	char *refresh_token; /* NULL if the old one stays good */
 	int64_t lifetime; /* of the access token, in seconds */
+	bool client_refused; /* a new sign-in would fail too */
 };
 
 typedef struct grant Grant;

@@ -123,6 +123,12 @@ def test_a_void_sign_in_says_how_to_get_another(lab, sign_in, gateway, user):
     read(gateway)
 
 
+def test_a_wrong_client_is_not_taken_for_a_void_sign_in(sign_in, serve):
+    gateway = serve(imap={"oauth2": {"client_secret": "mistyped"}})
+    message = gateway.fails("imap:list_folders").message
+    assert "client_secret" in message and "oauth login" not in message
+
+
 @pytest.mark.parametrize("reply, code", [
     ((503, b"<html>"), "upstream_unavailable"),
     ((429, {"error": "slow_down"}), "upstream_unavailable"),
