@@ -3,6 +3,7 @@
 import contextlib
 import json
 import socket
+import ssl
 
 import pytest
 
@@ -173,7 +174,9 @@ def test_idle_connections_are_small(gateway, cleanup):
     before = memory_kib(worker, "VmRSS")
     for _ in range(200):
         assert cleanup.enter_context(Wire(gateway)).ask(HEALTH).status == 200
-    assert memory_kib(worker, "VmRSS") - before < 200 * 24
+    # OpenSSL keeps the keys of the exchange, and post-quantum ones are large.
+    each = 24 if ssl.OPENSSL_VERSION_INFO < (3, 5) else 36
+    assert memory_kib(worker, "VmRSS") - before < 200 * each
 
 
 def test_idle_connections_make_way_when_descriptors_run_short(serve, cleanup):

@@ -21,6 +21,7 @@ sievedir: {directory}/sieve
 temp_path: {directory}
 admins: admin
 allowplaintext: yes
+allowstarttls: yes
 munge8bit: no
 failedloginpause: 0
 sasl_pwcheck_method: auxprop

@@ -62,7 +62,8 @@ class Dovecot(Daemon):
 
     def _token_config(self, url: str) -> str:
         mechanisms = "auth_mechanisms = plain login xoauth2\n"
-        settings = f"tokeninfo_url = {url}\nusername_attribute = email\n"
+        settings = (f"tokeninfo_url = {url}\nintrospection_mode = get\n"
+                    "username_attribute = email\n")
         if self.series != "2.3":
             return f"{mechanisms}oauth2 {{\n{settings}}}\n"
         return (f"{mechanisms}passdb {{\ndriver = oauth2\n"
