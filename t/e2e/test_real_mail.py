@@ -361,11 +361,26 @@ def test_deep_nesting_ends_in_one_attachment(reader, gateway, mailbox, depth):
     assert b"bottom" in reader.content(uid, rest)
 
 
+@pytest.mark.parametrize("label, meta, codec", [
+    ("", '<meta charset="koi8-r">', "koi8_r"),
+    ("", "<meta http-equiv=Content-Type\r\n"
+     ' content="text/html; charset=windows-1251">', "cp1251"),
+    ("; charset=us-ascii", "<meta charset=ibm866>", "cp866"),
+    ("; charset=utf-8", "<meta charset=koi8-r>", "utf-8"),
+    ("", "<meta charset=utf-16>", "utf-8"),
+    ("", "<meta charset=koi8-r>", "utf-8-sig"),
+])
+def test_html_with_no_label_names_its_own_charset(reader, label, meta, codec):
+    source = f"<head>{meta}</head>Счёт"
+    message = reader.read(leaf(f"text/html{label}", source.encode(codec)))
+    assert (message["text_body"], message["html_body"]) == ("Счёт", source)
+
+
 @pytest.mark.parametrize("markup", [
     "<div>\r\n" * 200_000,
     "<p>word\r\n" * 300_000,
-    ("&" * 900 + "\r\n") * 1000,
-], ids=["depth", "size", "escapes"])
+    "<br>\r\n" * 100_000,
+], ids=["depth", "size", "nodes"])
 def test_html_past_a_limit_is_read_in_part(gateway, mailbox, markup):
     uid = mailbox.add(html(f"<p>start</p>{markup}finish"))
     result = gateway.call("imap:get_message", message_id=uid, body="text")
@@ -385,7 +400,7 @@ def test_a_body_ends_at_too_many_controls(gateway, mailbox, make, key):
 @pytest.mark.parametrize("markup", [
     "<p " + " ".join(f"a{n}=1\r\n" for n in range(100_000)) + ">",
     "".join(f"</a{n}>\r\n" for n in range(100_000)),
-    "<title>\r\n" * 100_000,
+    "<title>\r\n" * 100_000 + "</title>",
     "<wbr>\r\n" * 1000,
 ], ids=["attributes", "names", "titles", "breaks"])
 def test_crowded_html_is_read_to_its_end(reader, mailbox, markup):

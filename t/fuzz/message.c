@@ -2,7 +2,8 @@
 #include "t/fuzz/fuzz.h"
 
 #include "plugins/mail/mime/body.h"
-#include "plugins/mail/mime/html.h"
+#include "plugins/mail/mime/html/html.h"
+#include "plugins/mail/mime/html/meta.h"
 #include "plugins/mail/mime/links.h"
 #include "plugins/mail/mime/plain.h"
 #include "plugins/mail/mime/split.h"
@@ -103,17 +104,14 @@ fuzz_message(const struct input *input)
 	check_body(outline, true);
 }
 
-/* In a browser, only its own end tag closes an outermost element like this. */
+/* In a browser, nothing gets out of a hidden body. */
 static void
-check_hiding(const char *html, const char *element)
+check_hiding(const char *html)
 {
-	g_autofree char *end_tag = g_strconcat("</", element, NULL);
 	g_autofree char *hidden =
-	    g_strdup_printf("<%s hidden>%s", element, html);
+	    g_strconcat("<body style='display:none!important'>", html, NULL);
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	if (strcasestr(html, end_tag) != NULL)
-		return;
 	html_to_text(hidden, text, NULL, &(struct html_report){ 0 });
 	require_same(text->str, "");
 }
@@ -131,5 +129,6 @@ fuzz_html(const struct input *input)
 	check_links(links);
 	html_to_text(html, again, NULL, &(struct html_report){ 0 });
 	require_same(text->str, again->str);
-	check_hiding(html, input->length % 2 == 0 ? "div" : "span");
+	check_hiding(html);
+	g_free(meta_charset(input->bytes, input->length));
 }

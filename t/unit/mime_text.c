@@ -1,36 +1,16 @@
-/* Headers, plain text and HTML, as tables of input and reading. */
-#include "t/unit/unit.h"
+/* Headers and plain text, as tables of input and reading. */
+#include "t/unit/readings.h"
 
 #include <string.h>
 
 #include "plugins/mail/mime/charset.h"
 #include "plugins/mail/mime/envelope.h"
-#include "plugins/mail/mime/html.h"
-#include "plugins/mail/mime/links.h"
 #include "plugins/mail/mime/mailboxes.h"
 #include "plugins/mail/mime/mime.h"
 #include "plugins/mail/mime/params.h"
 #include "plugins/mail/mime/plain.h"
 #include "plugins/mail/mime/transfer.h"
 #include "plugins/mail/mime/words.h"
-
-struct reading {
-	const char *input;
-	const char *expected;
-};
-
-#define check(table, read) check_all(table, G_N_ELEMENTS(table), read)
-
-static void
-check_all(
-    const struct reading *table, size_t count, char *(*read)(const char *))
-{
-	for (size_t i = 0; i < count; i++) {
-		g_autofree char *actual = read(table[i].input);
-
-		assert_string_equal(actual, table[i].expected);
-	}
-}
 
 static void
 encoded_words_are_decoded(void **state G_GNUC_UNUSED)
@@ -204,149 +184,6 @@ quotes_are_stripped(void **state G_GNUC_UNUSED)
 	check(table, plain_strip_quotes);
 }
 
-static char *
-read_links(const char *text)
-{
-	g_autoptr(GPtrArray) links = links_new();
-	g_autoptr(GString) ignored = g_string_new(NULL);
-	GString *out = g_string_new(NULL);
-
-	if (*text == '<')
-		html_to_text(text, ignored, links, &(struct html_report){ 0 });
-	else
-		links_find(links, text);
-	for (guint i = 0; i < links->len; i++) {
-		const struct mime_link *link = links->pdata[i];
-
-		g_string_append_printf(out, "[%s]%s ", link->text, link->url);
-	}
-	return g_string_free(out, FALSE);
-}
-
-static void
-links_are_found(void **state G_GNUC_UNUSED)
-{
-	static const struct reading table[] = {
-		{ "at http://a/b_(c), (https://d) or <http://e>. http://e。",
-		    "[]http://a/b_(c) []https://d []http://e " },
-		{ "<a href=' http://a?b&copy=1&amp;c\n'>x <b>y</b></a>",
-		    "[x y]http://a?b&copy=1&c " },
-		{ "<a href=javascript:x>a</a><a href=#t>b</a><a "
-		  "href=mailto:a@x>c",
-		    "[c]mailto:a@x " },
-		{ "<a href=http://a><img></a><a href=http://a>b</a>",
-		    "[b]http://a " },
-		{ "<a hidden href=http://a>a</a>", "" },
-		{ "<a style=font-size:0 href=http://a>a</a>", "" },
-		{ "<a href=http://a><table><tr><td>Go</table></a>",
-		    "[Go]http://a " },
-	};
-
-	check(table, read_links);
-}
-
-/* A mark at the end says that hidden text was left out. */
-static char *
-read_html(const char *html)
-{
-	GString *out = g_string_new(NULL);
-	struct html_report report = { 0 };
-
-	html_to_text(html, out, NULL, &report);
-	assert_false(report.cut);
-	if (report.hidden_text)
-		g_string_append_c(out, '!');
-	return g_string_free(out, FALSE);
-}
-
-static void
-html_keeps_its_shape(void **state G_GNUC_UNUSED)
-{
-	static const struct reading table[] = {
-		{ "", "" },
-		{ "<h1>a</h1><p>b\n c<br>d</p><div>e</div><div>f</div>",
-		    "a\n\nb c\nd\n\ne\nf" },
-		{ "<b>a</b> <i>b</i><u>c</u>", "a bc" },
-		{ "<ul><li>a<li><li>b</ul><ol><li>c<li>d</ol>",
-		    "- a\n- b\n1. c\n2. d" },
-		{ "<table><tr><th>a<td> <td>b<tr><td>c<td>d</table>",
-		    "a | b\nc | d" },
-		{ "<pre>a\n  b</pre>", "a\n  b" },
-		/* As Word and Gmail write it. */
-		{ "<!DOCTYPE html><html xmlns:o=x><head><!--[if "
-		  "mso]><xml><o:x/>"
-		  "</xml><![endif]--></head><body><p class=M>Hi,<o:p></o:p></p>"
-		  "<p><![if !supportLists]><span>1.<span>&nbsp; </span></span>"
-		  "<![endif]><b>One</b> <a href=x>two</a><o:p/></p></body>",
-		    "Hi,\n\n1. One two" },
-		{ "<div dir=ltr>a<div><br></div><div><b>b</b>\r\n<i>c</i></div>"
-		  "<ul><li>d<ol><li>e</ol><li>f</ul></div>",
-		    "a\n\nb c\n- d\n1. e\n- f" },
-		{ "<html><head><meta></head><b>a</b> <textarea><b></textarea>",
-		    "a <b>" },
-		{ "<title/><style/>a<wbr>b \"c\" <3", "ab \"c\" <3" },
-		{ "a<blockquote>b<br>c</blockquote>", "a\n\n> b\n> c" },
-		{ "<head><title>t</title><style>p{}</style></head>"
-		  "<script>if (a<b) c('</p>')</script>x<!-- y -->",
-		    "x" },
-		{ "<html><body>a</body></html> b", "a b" },
-		{ "<!--[if mso]>a<![endif]--><![if !mso]>b<![endif]>", "b" },
-		{ "&check;&NotEqualTilde;&#150;&#x1F600;&#0;&#xD800;&copy x",
-		    "✓≂̸–😀��© x" },
-		{ "&amp;lt; &lt;b&gt; R&D &nosuch; a < b",
-		    "&lt; <b> R&D &nosuch; a < b" },
-		{ "<meta charset=gbk><?xml encoding='latin1'?>é", "é" },
-		{ "a&nbsp;&zwnj;&nbsp;&#847;&shy;b&#xE0041;", "a b" },
-	};
-
-	check(table, read_html);
-}
-
-static void
-hidden_text_is_left_out(void **state G_GNUC_UNUSED)
-{
-	static const char *const styles[] = { "DISPLAY : None !important",
-		"display:/**/n\\6f ne", "display:&#110;one",
-		"visibility:hidden", "opacity:0.0", "font-size:0",
-		"font-size:1px", "font:0/0 a", "color:transparent",
-		"color:rgba(0,0,0,0)", "color:#fff;background:#FFF",
-		"max-height:0;overflow:hidden",
-		"position:absolute;left:-9999px", "clip:rect(0,0,0,0)" };
-	static const struct reading table[] = {
-		{ "<p>a</p><div hidden><p style=display:block>b</div>c",
-		    "a\n\nc!" },
-		{ "<div style=font-size:0> <p style=font-size:14px>a", "a" },
-		{ "<div style=font-size:0><p style=font-size:2em>a", "!" },
-		{ "<div style=font-size:0><font size=2>a</font><b size=2>b",
-		    "a!" },
-		{ "<p style='font-size:.9em;height:0;opacity:.5;left:-2px'>a",
-		    "a" },
-		{ "<p style=display:none>&nbsp;</p>a", "a" },
-		{ "<b hidden><p>a</p></b>c", "c!" },
-		{ "<a style=display:none><table><tr><td>a</table></a>c", "c!" },
-		{ "<b hidden>a</B ><p>b", "b!" },
-		{ "<div><b hidden>a</div><p>b", "b!" },
-		{ "<p hidden>a<p>b", "b!" },
-		/* Where libxml2 alone would differ from a browser. */
-		{ "<b hidden><p>a</p>b</b>c", "c!" },
-		{ "<body><div hidden></body></html>a", "!" },
-		{ "<div hidden/>a<div/></div>b</div>c", "c!" },
-		{ "<div/hidden>a</div><div\fhidden>b</div>", "!" },
-		{ "<span hidden><td>a</span><ul hidden><ol>b", "!" },
-		{ "<div><script></div>a</SCRIPT >b<title></b>c</title>", "b" },
-		{ "<!a></ b><?c><!-- > d --!>e<!-->f<i x='>g'>h<i y='", "efh" },
-	};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(styles); i++) {
-		g_autofree char *html = g_strdup_printf(
-		    "a<span style=\"%s\">b<b>c</b></span>d", styles[i]);
-		g_autofree char *text = read_html(html);
-
-		assert_string_equal(text, "ad!");
-	}
-	check(table, read_html);
-}
-
 static void
 transfer_decoding_ignores_where_chunks_end(void **state G_GNUC_UNUSED)
 {
@@ -409,9 +246,6 @@ main(void)
 		cmocka_unit_test(dates_keep_their_zone),
 		cmocka_unit_test(flowed_lines_are_joined),
 		cmocka_unit_test(quotes_are_stripped),
-		cmocka_unit_test(links_are_found),
-		cmocka_unit_test(html_keeps_its_shape),
-		cmocka_unit_test(hidden_text_is_left_out),
 		cmocka_unit_test(transfer_decoding_ignores_where_chunks_end),
 		cmocka_unit_test(any_bytes_give_valid_text),
 	};

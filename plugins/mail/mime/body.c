@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "plugins/mail/mime/charset.h"
-#include "plugins/mail/mime/html.h"
+#include "plugins/mail/mime/html/html.h"
+#include "plugins/mail/mime/html/meta.h"
 #include "plugins/mail/mime/links.h"
 #include "plugins/mail/mime/plain.h"
 
@@ -58,6 +59,7 @@ append_source(struct joined *joined, GString *out, const struct part *leaf)
 	size_t length = MIN(leaf->content_length, leaf->shown_bytes);
 	bool whole = part_is_at_hand(leaf) && length == leaf->content_length;
 	g_autoptr(GString) decoded = NULL;
+	g_autofree char *own_label = NULL;
 
 	if (leaf->encoding != TRANSFER_IDENTITY) {
 		decoded = g_string_sized_new(length);
@@ -65,7 +67,10 @@ append_source(struct joined *joined, GString *out, const struct part *leaf)
 		bytes = decoded->str;
 		length = decoded->len;
 	}
-	charset_append(out, leaf->charset, bytes, length);
+	if (leaf->role == PART_HTML && charset_is_unlabelled(leaf->charset))
+		own_label = meta_charset(bytes, length);
+	charset_append(
+	    out, own_label != NULL ? own_label : leaf->charset, bytes, length);
 	/* The cut may have gone through a character. */
 	for (int i = 0;
 	     !whole && i < 3 && g_str_has_suffix(out->str, "\xef\xbf\xbd"); i++)

@@ -19,9 +19,6 @@
  * The labels of the WHATWG Encoding Standard and those seen in mail, in lower
  * case, without punctuation and each between spaces. A stranger's label never
  * reaches iconv, so mail cannot choose among its hundreds of modules.
- *
- * ASCII is not here. IMAP servers report it for parts with no label at all,
- * whose 8-bit text is UTF-8.
  */
 static const struct {
 	const char *converter;
@@ -108,6 +105,7 @@ static const struct {
 	{ "UTF-32BE", " utf32be " },
 };
 
+/* NULL if the label is NULL or unknown. */
 static const char *
 converter_for(const char *label)
 {
@@ -121,7 +119,23 @@ converter_for(const char *label)
 	for (size_t i = 0; used > 1 && i < G_N_ELEMENTS(charsets); i++)
 		if (strstr(charsets[i].labels, key) != NULL)
 			return charsets[i].converter;
-	return "UTF-8";
+	return NULL;
+}
+
+bool
+charset_is_unlabelled(const char *label)
+{
+	return label == NULL || g_ascii_strcasecmp(label, "us-ascii") == 0;
+}
+
+bool
+charset_extends_ascii(const char *label)
+{
+	const char *converter = converter_for(label);
+
+	return converter != NULL &&
+	    (strcmp(converter, "UTF-8") == 0 ||
+	        !g_str_has_prefix(converter, "UTF-"));
 }
 
 /* How many bytes to skip, so that decoding goes on in step with the text. */
@@ -140,8 +154,7 @@ bad_length(const char *converter, const char *bytes, size_t length)
 	return MIN(1, length);
 }
 
-/* iconv is what open_converter() made of the converter, which may be missing.
- */
+/* iconv is from open_converter(), which may have failed. */
 static void
 append_through(GString *out, GIConv iconv, const char *converter,
     const char *bytes, size_t length)
@@ -319,7 +332,7 @@ charset_append(
 	const char *converter = converter_for(label);
 	size_t start = out->len;
 
-	if (strcmp(converter, "UTF-8") == 0)
+	if (converter == NULL || strcmp(converter, "UTF-8") == 0)
 		text_append_utf8(out, bytes, length);
 	else if (strcmp(converter, MICROSOFT_ISO_2022_JP) == 0)
 		append_iso_2022_jp(out, bytes, length);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /*
  * Appends the text, with U+FFFD for NUL and for each byte that the charset
@@ -10,3 +11,9 @@
  */
 void charset_append(
     GString *out, const char *label, const char *bytes, size_t length);
+
+/* NULL, or US-ASCII, which IMAP servers say of a part that has no label. */
+bool charset_is_unlabelled(const char *label);
+
+/* Whether the label is known, and not of UTF-7, UTF-16 or UTF-32. */
+bool charset_extends_ascii(const char *label);

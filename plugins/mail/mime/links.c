@@ -36,11 +36,11 @@ is_web(const char *url)
 static char *
 clean_url(const char *url)
 {
-	char *clean = g_utf8_make_valid(url, -1), *next = clean;
+	char *clean = g_malloc(strlen(url) + 1), *next = clean;
 
-	for (const char *at = clean; *at != '\0'; at++)
-		if (!g_ascii_iscntrl(*at))
-			*next++ = *at;
+	for (; *url != '\0'; url++)
+		if (!g_ascii_iscntrl(*url))
+			*next++ = *url;
 	*next = '\0';
 	return g_strstrip(clean);
 }
@@ -48,15 +48,16 @@ clean_url(const char *url)
 static struct mime_link *
 link_to(GPtrArray *links, const char *url)
 {
+	unsigned hash = g_str_hash(url);
 	struct mime_link *link;
 
-	for (guint i = 0; i < links->len; i++) {
+	for (size_t i = 0; i < links->len; i++) {
 		link = links->pdata[i];
-		if (strcmp(link->url, url) == 0)
+		if (link->hash == hash && strcmp(link->url, url) == 0)
 			return link;
 	}
-	link = g_new0(struct mime_link, 1);
-	link->url = g_strdup(url);
+	link = g_new(struct mime_link, 1);
+	*link = (struct mime_link){ .url = g_strdup(url), .hash = hash };
 	g_ptr_array_add(links, link);
 	return link;
 }
@@ -64,9 +65,12 @@ link_to(GPtrArray *links, const char *url)
 void
 links_add(GPtrArray *links, const char *text, const char *url)
 {
+	if (links->len >= LINKS_MAX)
+		return;
+
 	g_autofree char *clean = clean_url(url);
 
-	if (links->len >= LINKS_MAX || strlen(clean) > LINK_MAX_URL_BYTES ||
+	if (strlen(clean) > LINK_MAX_URL_BYTES ||
 	    !(is_web(clean) || has_scheme(clean, "mailto:") ||
 	        has_scheme(clean, "tel:")))
 		return;
@@ -106,16 +110,20 @@ url_length(const char *url)
 void
 links_find(GPtrArray *links, const char *text)
 {
-	while ((text = strpbrk(text, "hH")) != NULL) {
-		if (!is_web(text)) {
-			text++;
+	/* The mark is rarer than the first letter of a scheme. */
+	for (const char *mark = text; (mark = strstr(mark, "://")) != NULL;) {
+		const char *start = mark;
+
+		while (start > text && mark - start < 5 && !is_web(start))
+			start--;
+		if (!is_web(start)) {
+			mark++;
 			continue;
 		}
 
-		size_t length = url_length(text);
-		g_autofree char *url = g_strndup(text, length);
+		g_autofree char *url = g_strndup(start, url_length(start));
 
 		links_add(links, "", url);
-		text += length;
+		mark = text = start + strlen(url);
 	}
 }

@@ -11,12 +11,13 @@
 struct mime_link {
 	char *text;
 	char *url;
+	unsigned hash; /* of the url */
 };
 
 /* A new array of struct mime_link. */
 GPtrArray *links_new(void);
 
-/* Leaves out all but web, mail and telephone addresses. */
+/* Takes valid UTF-8. Leaves out all but web, mail and telephone addresses. */
 void links_add(GPtrArray *links, const char *text, const char *url);
 
 /* Adds the web addresses that are written out in plain text. */

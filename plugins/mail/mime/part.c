@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "plugins/mail/mime/charset.h"
 #include "plugins/mail/mime/params.h"
 #include "plugins/mail/mime/words.h"
 
@@ -125,10 +126,9 @@ part_free(struct part *part)
 char *
 part_labelled_type(const struct part *part)
 {
-	/* Servers say us-ascii of text that has no label. */
-	if (!g_str_has_prefix(part->type, "text/") || part->charset == NULL ||
-	    !is_token(part->charset, '\0') ||
-	    g_ascii_strcasecmp(part->charset, "us-ascii") == 0)
+	if (!g_str_has_prefix(part->type, "text/") ||
+	    charset_is_unlabelled(part->charset) ||
+	    !is_token(part->charset, '\0'))
 		return g_strdup(part->type);
 	return g_strconcat(part->type, "; charset=", part->charset, NULL);
 }

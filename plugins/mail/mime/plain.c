@@ -66,17 +66,10 @@ plain_unflow(GString *out, const char *text, bool delete_space)
 }
 
 bool
-plain_is_filler(gunichar character)
+plain_is_padding(gunichar character, bool in_word)
 {
 	return character == 0xad || character == 0x34f || character == 0x200b ||
-	    character == 0x2060 || character == 0xfeff;
-}
-
-/* The joiners belong to words in some scripts, but are padding on their own. */
-static bool
-is_padding(gunichar character, bool in_word)
-{
-	return plain_is_filler(character) ||
+	    character == 0x2060 || character == 0xfeff ||
 	    (!in_word && (character == 0x200c || character == 0x200d));
 }
 
@@ -101,7 +94,7 @@ plain_collapse(const char *text, size_t max_chars)
 		                            is_gap(g_utf8_get_char(start))) {
 			in_word = false;
 		} else if ((guchar)*start < 0x80 ||
-		    !is_padding(g_utf8_get_char(start), in_word)) {
+		    !plain_is_padding(g_utf8_get_char(start), in_word)) {
 			if (!in_word && count > 0) {
 				*next++ = ' ';
 				if (++count == max_chars)
@@ -118,12 +111,13 @@ plain_collapse(const char *text, size_t max_chars)
 }
 
 bool
-plain_is_blank(const char *text)
+plain_is_blank(const char *text, size_t length)
 {
-	for (; *text != '\0'; text = g_utf8_next_char(text)) {
+	for (const char *end = text + length; text < end;
+	     text = g_utf8_next_char(text)) {
 		gunichar character = g_utf8_get_char(text);
 
-		if (!is_gap(character) && !is_padding(character, false))
+		if (!is_gap(character) && !plain_is_padding(character, false))
 			return false;
 	}
 	return true;

@@ -16,7 +16,7 @@ void plain_unflow(GString *out, const char *text, bool delete_space);
 char *plain_collapse(const char *text, size_t max_chars);
 
 /* Whether plain_collapse() would leave nothing. */
-bool plain_is_blank(const char *text);
+bool plain_is_blank(const char *text, size_t length);
 
 /*
  * The text without quoted lines, the lines that introduce them, and an earlier
@@ -24,5 +24,8 @@ bool plain_is_blank(const char *text);
  */
 char *plain_strip_quotes(const char *text);
 
-/* Characters that take no room, with which senders pad their previews. */
-bool plain_is_filler(gunichar character);
+/*
+ * Whether a character takes no room; senders pad their previews with such. The
+ * joiners belong to words in some scripts, but are padding on their own.
+ */
+bool plain_is_padding(gunichar character, bool in_word);

@@ -1,4 +1,4 @@
-#include "plugins/mail/mime/entities.h"
+#include "plugins/mail/mime/html/entities.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
@@ -15,7 +15,7 @@ struct entity {
 };
 
 static const struct entity entities[] = {
-#include "plugins/mail/mime/entities.inc"
+#include "plugins/mail/mime/html/entities.inc"
 };
 
 static int
@@ -32,16 +32,15 @@ append_character(GString *out, gunichar character)
 		    out, "windows-1252", &(char){ (char)character }, 1);
 	else if (character == 0 || !g_unichar_validate(character))
 		g_string_append_unichar(out, 0xfffd);
-	else if (character < 0x80)
-		g_string_append_printf(out, "&#%u;", character);
 	else
 		g_string_append_unichar(out, character);
 }
 
-/* These two return the length of what they rewrote at `at`, or 0. */
+/* These two return the length of what they decoded at `at`, or 0. They cannot
+ * run past the text, which a quote, a bracket, a blank or NUL follows. */
 
 static size_t
-rewrite_number(GString *out, const char *at)
+decode_number(GString *out, const char *at)
 {
 	bool hex = g_ascii_tolower(at[2]) == 'x';
 	const char *digits = at + 2 + hex;
@@ -57,7 +56,7 @@ rewrite_number(GString *out, const char *at)
 }
 
 static size_t
-rewrite_name(GString *out, const char *at)
+decode_name(GString *out, const char *at)
 {
 	char name[MAX_NAME_BYTES + 1] = "";
 	size_t length = 0;
@@ -84,21 +83,24 @@ rewrite_name(GString *out, const char *at)
 	return 1 + length + (next == ';');
 }
 
-void
-entities_rewrite(
-    GString *out, const char *at, const char *end, size_t max_bytes)
+struct slice
+entities_decode(struct slice text, GString *scratch)
 {
-	while (at < end && out->len <= max_bytes) {
-		size_t taken = 0;
+	const char *at = text.start, *end = slice_end(text), *mark;
 
-		if (*at == '&')
-			taken = at[1] == '#' ? rewrite_number(out, at) :
-			                       rewrite_name(out, at);
-		if (taken > 0)
-			at += taken;
-		else if (*at == '&' || *at == '<' || *at == '"')
-			append_character(out, (gunichar)*at++);
-		else
-			g_string_append_c(out, *at++);
+	g_string_truncate(scratch, 0);
+	while ((mark = memchr(at, '&', (size_t)(end - at))) != NULL) {
+		g_string_append_len(scratch, at, mark - at);
+
+		size_t taken = mark[1] == '#' ? decode_number(scratch, mark) :
+		                                decode_name(scratch, mark);
+
+		if (taken == 0)
+			g_string_append_c(scratch, '&');
+		at = mark + MAX(taken, 1);
 	}
+	if (at == text.start)
+		return text;
+	g_string_append_len(scratch, at, end - at);
+	return (struct slice){ scratch->str, scratch->len };
 }

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "plugins/mail/mime/html/slice.h"
 
 /* Set ->out and zero the rest. */
 struct layout {
@@ -16,8 +15,8 @@ struct layout {
 	char marker[16]; /* of a list item */
 };
 
-/* quotes is how deep in quotations the text is. */
-void layout_add(struct layout *layout, const char *text, unsigned quotes,
+/* quotes is how deep in quotations the text is. False if ->out is full. */
+bool layout_add(struct layout *layout, struct slice text, unsigned quotes,
     bool preformatted);
 
 /* newlines is 1, or 2 for a blank line. Of several, the most counts. */

@@ -1,5 +1,6 @@
-#include "plugins/mail/mime/layout.h"
+#include "plugins/mail/mime/html/layout.h"
 
+#include "plugins/mail/mime/html/html.h"
 #include "plugins/mail/mime/plain.h"
 
 /* Or deep quotations of short lines would multiply the text. */
@@ -34,30 +35,47 @@ owes_spacing(const struct layout *layout)
 static bool
 is_unseen(const struct layout *layout, gunichar character)
 {
-	return plain_is_filler(character) ||
-	    (character >= 0xe0000 && character <= 0xe007f) ||
-	    (owes_spacing(layout) &&
-	        (character == 0x200c || character == 0x200d));
+	return (character < ' ' && character != '\t') ||
+	    plain_is_padding(character, !owes_spacing(layout)) ||
+	    (character >= 0xe0000 && character <= 0xe007f);
 }
 
-void
-layout_add(
-    struct layout *layout, const char *text, unsigned quotes, bool preformatted)
+/* The end of words in ASCII with single spaces between, as most text is. */
+static const char *
+past_plain_words(const char *at, const char *end)
 {
-	for (; *text != '\0'; text = g_utf8_next_char(text)) {
-		gunichar character = g_utf8_get_char(text);
+	while (at < end &&
+	    (g_ascii_isgraph(*at) ||
+	        (*at == ' ' && at + 1 < end && g_ascii_isgraph(at[1]))))
+		at++;
+	return at;
+}
 
+bool
+layout_add(struct layout *layout, struct slice text, unsigned quotes,
+    bool preformatted)
+{
+	const char *end = slice_end(text), *next;
+
+	for (const char *at = text.start; at < end; at = next) {
+		gunichar character = g_utf8_get_char(at);
+
+		next = g_utf8_next_char(at);
 		if (preformatted && character == '\n') {
 			layout_break(layout);
-		} else if (g_unichar_isspace(character) && !preformatted) {
+		} else if (!preformatted && g_unichar_isspace(character)) {
 			if (layout->gap == NULL)
 				layout->gap = " ";
-		} else if (character != '\r' && !is_unseen(layout, character)) {
+		} else if (!is_unseen(layout, character)) {
+			if (layout->out->len >= HTML_MAX_TEXT_BYTES)
+				return false;
 			if (owes_spacing(layout))
 				pay_spacing(layout, quotes);
-			g_string_append_unichar(layout->out, character);
+			next = past_plain_words(next, end);
+			g_string_append_len(layout->out, at, next - at);
 		}
 	}
+	return true;
 }
 
 void

@@ -1,0 +1,442 @@
+/* The text and links that are made from HTML. */
+#include "t/unit/readings.h"
+
+#include "plugins/mail/mime/html/html.h"
+#include "plugins/mail/mime/html/meta.h"
+#include "plugins/mail/mime/html/sheet.h"
+#include "plugins/mail/mime/links.h"
+#include "shared/text.h"
+
+static char *
+read_links(const char *text)
+{
+	g_autoptr(GPtrArray) links = links_new();
+	g_autoptr(GString) ignored = g_string_new(NULL);
+	GString *out = g_string_new(NULL);
+
+	if (*text == '<')
+		html_to_text(text, ignored, links, &(struct html_report){ 0 });
+	else
+		links_find(links, text);
+	for (guint i = 0; i < links->len; i++) {
+		const struct mime_link *link = links->pdata[i];
+
+		g_string_append_printf(out, "[%s]%s ", link->text, link->url);
+	}
+	return g_string_free(out, FALSE);
+}
+
+static void
+links_are_found(void **state G_GNUC_UNUSED)
+{
+	static const struct reading table[] = {
+		{ "at http://a/b_(c), (https://d) or <http://e>. http://e。",
+		    "[]http://a/b_(c) []https://d []http://e " },
+		{ "<a href=' http://a?b&copy=1&amp;c\n'>x <b>y</b></a>",
+		    "[x y]http://a?b&copy=1&c " },
+		{ "<a href=javascript:x>a</a><a href=#t>b</a><a "
+		  "href=mailto:a@x>c",
+		    "[c]mailto:a@x " },
+		{ "<a href=http://a><img></a><a href=http://a>b</a>",
+		    "[b]http://a " },
+		{ "<a hidden href=http://a>a</a>", "" },
+		{ "<a style=font-size:0 href=http://a>a</a>", "" },
+		{ "<a href=http://a><table><tr><td>Go</table></a>",
+		    "[Go]http://a " },
+	};
+
+	check(table, read_links);
+}
+
+/* A mark at the end says that hidden text was left out. */
+static char *
+read_html(const char *html)
+{
+	GString *out = g_string_new(NULL);
+	struct html_report report = { 0 };
+
+	html_to_text(html, out, NULL, &report);
+	assert_false(report.cut);
+	if (report.hidden_text)
+		g_string_append_c(out, '!');
+	return g_string_free(out, FALSE);
+}
+
+static void
+html_keeps_its_shape(void **state G_GNUC_UNUSED)
+{
+	static const struct reading table[] = {
+		{ "", "" },
+		{ "<h1>a</h1><p>b\n c<br>d</p><div>e</div><div>f</div>",
+		    "a\n\nb c\nd\n\ne\nf" },
+		{ "<b>a</b> <i>b</i><u>c</u>", "a bc" },
+		{ "<ul><li>a<li><li>b</ul><ol><li>c<li>d</ol>",
+		    "- a\n- b\n1. c\n2. d" },
+		{ "<table><tr><th>a<td> <td>b<tr><td>c<td>d</table>",
+		    "a | b\nc | d" },
+		{ "<pre>a\n  b</pre>", "a\n  b" },
+		/* As Word and Gmail write it. */
+		{ "<!DOCTYPE html><html xmlns:o=x><head><!--[if "
+		  "mso]><xml><o:x/>"
+		  "</xml><![endif]--></head><body><p class=M>Hi,<o:p></o:p></p>"
+		  "<p><![if !supportLists]><span>1.<span>&nbsp; </span></span>"
+		  "<![endif]><b>One</b> <a href=x>two</a><o:p/></p></body>",
+		    "Hi,\n\n1. One two" },
+		{ "<div dir=ltr>a<div><br></div><div><b>b</b>\r\n<i>c</i></div>"
+		  "<ul><li>d<ol><li>e</ol><li>f</ul></div>",
+		    "a\n\nb c\n- d\n1. e\n- f" },
+		{ "<html><head><meta></head><b>a</b> <textarea><b></textarea>",
+		    "a <b>" },
+		{ "<title/><style/>a<wbr>b \"c\" <3", "ab \"c\" <3" },
+		{ "a<blockquote>b<br>c</blockquote>", "a\n\n> b\n> c" },
+		{ "<head><title>t</title><style>p{}</style></head>"
+		  "<script>if (a<b) c('</p>')</script>x<!-- y -->",
+		    "x" },
+		{ "<html><body>a</body></html> b", "a b" },
+		{ "<!--[if mso]>a<![endif]--><![if !mso]>b<![endif]>", "b" },
+		{ "&check;&NotEqualTilde;&#150;&#x1F600;&#0;&#xD800;&copy x",
+		    "✓≂̸–😀��© x" },
+		{ "&amp;lt; &lt;b&gt; R&D &nosuch; a < b",
+		    "&lt; <b> R&D &nosuch; a < b" },
+		{ "<meta charset=gbk><?xml encoding='latin1'?>é", "é" },
+		{ "a&nbsp;&zwnj;&nbsp;&#847;&shy;b&#xE0041;", "a b" },
+	};
+
+	check(table, read_html);
+}
+
+static void
+hidden_text_is_left_out(void **state G_GNUC_UNUSED)
+{
+	static const char *const styles[] = { "DISPLAY : None !important",
+		"display:/**/n\\6f ne", "display:&#110;one",
+		"visibility:hidden", "opacity:0.0", "font-size:0",
+		"font-size:1px", "font:0/0 a", "color:transparent",
+		"color:rgba(0,0,0,0)", "color:#fff;background:#FFF",
+		"max-height:0;overflow:hidden",
+		"position:absolute;left:-9999px", "clip:rect(0,0,0,0)" };
+	static const struct reading table[] = {
+		{ "<p>a</p><div hidden><p style=display:block>b</div>c",
+		    "a\n\nc!" },
+		{ "<div style=font-size:0> <p style=font-size:14px>a", "a" },
+		{ "<div style=font-size:0><p style=font-size:2em>a", "!" },
+		{ "<div style=font-size:0><font size=2>a</font><b size=2>b",
+		    "a!" },
+		{ "<p style='font-size:.9em;height:0;opacity:.5;left:-2px'>a",
+		    "a" },
+		{ "<p style=display:none>&nbsp;</p>a", "a" },
+		{ "<b hidden><p>a</p></b>c", "c!" },
+		{ "<a style=display:none><table><tr><td>a</table></a>c", "c!" },
+		{ "<b hidden>a</B ><p>b", "b!" },
+		{ "<div><b hidden>a</div><p>b", "!" },
+		{ "<p hidden>a<p>b", "b!" },
+		{ "<b hidden><p>a</p>b</b>c", "c!" },
+		{ "<body><div hidden></body></html>a", "!" },
+		{ "<div hidden/>a<div/></div>b</div>c", "c!" },
+		{ "<div/hidden>a</div><div\fhidden>b</div>", "!" },
+		{ "<span hidden><td>a</span><ul hidden><ol>b", "!" },
+		{ "<div><script></div>a</SCRIPT >b<title></b>c</title>", "b" },
+		{ "<!a></ b><?c><!-- > d --!>e<!-->f<i x='>g'>h<i y='", "efh" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(styles); i++) {
+		g_autofree char *html = g_strdup_printf(
+		    "a<span style=\"%s\">b<b>c</b></span>d", styles[i]);
+		g_autofree char *text = read_html(html);
+
+		assert_string_equal(text, "ad!");
+	}
+	check(table, read_html);
+}
+
+static void
+tags_end_where_a_browser_ends_them(void **state G_GNUC_UNUSED)
+{
+	static const struct reading table[] = {
+		{ "<a!x hidden>a</a?x>b</A!X>c", "c!" },
+		{ "<aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa1 "
+		  "hidden></aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa2>a",
+		    "!" },
+		{ "<div hidden><title></div>a", "!" },
+		{ "a<style/>b", "a!" },
+		{ "<p hidden><!--!></p>-->a", "!" },
+		{ "<script><!--<script></script>a</script>b", "b" },
+		{ "<script><!-- --><script></script>a", "a" },
+		{ "<x hidden/>a</x><x/>b", "b!" },
+		{ "<xmp><b hidden>&lt;</xmp><plaintext></plaintext>",
+		    "<b hidden>&lt;\n</plaintext>" },
+		{ "<p style=color:red style=display:none>a", "a" },
+		{ "<svg><g/><text><![CDATA[<a>]]></text>b<title>c</title></"
+		  "svg>d",
+		    "<a>\nd!" },
+		{ "<svg hidden><style><p>a", "a" },
+		{ "<math><mi hidden><p></math>a", "!" },
+	};
+
+	check(table, read_html);
+}
+
+static void
+bad_nesting_is_mended_as_in_a_browser(void **state G_GNUC_UNUSED)
+{
+	static const struct reading table[] = {
+		{ "a<body hidden>", "!" },
+		{ "a<html x=><html style=display:none>", "!" },
+		{ "<body style=color:red>a<body style=display:none>", "a" },
+		{ "<template><body hidden></template>a", "a" },
+		{ "<p><b hidden>a<p>b</b>c", "c!" },
+		{ "<span hidden><div></span>a</div>b</span>c", "c!" },
+		{ "<b><span hidden><p>a</b>b", "ab" },
+		{ "<b><i hidden><p>a</b>b</i>c", "c!" },
+		{ "<b hidden><table><td></b>a</table>b", "!" },
+		{ "<p><b hidden></p><table><td>a</table>b", "a!" },
+		{ "<p><b hidden><b hidden><b hidden><b hidden><p></b></b></b>a",
+		    "a" },
+		{ "<a hidden>a<a>b", "b!" },
+		{ "<table hidden>a<tr><td>b</table>c", "ac!" },
+		{ "<table><td>b</td><i>a</i></table>", "a\nb" },
+		{ "<table><tr hidden><td>a<table><tr><td>b</table>c<tr><td>d",
+		    "d!" },
+		{ "<div hidden><table></div><td>a", "!" },
+		{ "<td hidden>a<tr hidden>b", "ab" },
+		{ "<li hidden><div>a<li>b<li hidden><ul><li>c", "- b!" },
+		{ "<h1 hidden>a</h2>b<h3 hidden>c<h4>d", "b\n\nd!" },
+		{ "<form hidden><div></form>a</div>b", "b!" },
+		{ "<form><form hidden>a", "a" },
+		{ "<p hidden><table><td>a", "!" },
+		{ "<!doctype html><p hidden><table><td>a", "a" },
+		{ "<select><option hidden>a<option>b</select>", "b!" },
+		{ "<ruby>a<rp>(<rt>b</ruby>", "ab" },
+		{ "<template><td></div>a</template>b<dialog>c", "b!" },
+	};
+
+	check(table, read_html);
+}
+
+static void
+style_sheets_hide_text(void **state G_GNUC_UNUSED)
+{
+	static const struct reading table[] = {
+		{ "<style>.a{display:none}</style><p class='b a'>a<p "
+		  "class=ab>b",
+		    "b!" },
+		{ "<p id=&#97;>a<p>b<style>#a{font-size:0}</style>", "b!" },
+		{ "<style><!-- I, u{/*}*/opacity:0} "
+		  "--></style><i>a</i><u>b</u>c",
+		    "c!" },
+		{ "<style>.a\\:\\62 {visibility:hidden}</style><p class=a:b>a",
+		    "!" },
+		{ "<style>div "
+		  "i,p>b{display:none}</style><i>a</i><div><p><u><i>b</i><b>c</"
+		  "b></u><b>d",
+		    "a\n\nc!" },
+		{ "<style>i+b,u~s{display:none}</style><i></i> "
+		  "<b>a</b><u></u><b>b</b><s>c",
+		    "b!" },
+		{ "<style>[x],[y^='a'][y$=c]{display:none}</style><p x>a<p "
+		  "y=abc>b<p y=ab>c",
+		    "c!" },
+		{ "<style>*{color:transparent}</style>a", "!" },
+		{ "<style>.a{height:0}p{overflow:hidden}</style><p class=a>a",
+		    "!" },
+		{ "<style>.a{color:#fff}</style><p class=a "
+		  "style=background:#fff>a",
+		    "!" },
+		{ "<style>p{display:none!important}</style><p "
+		  "style=display:block>a",
+		    "!" },
+		{ "<style>#a{display:none}p.b.c{display:block}</style><p id=a "
+		  "class='b c'>a",
+		    "!" },
+		{ "<style>p{display:none;display:nonsense}</style><p>a", "!" },
+		{ "<style>p,a:hover{display:none}p::after{display:block}</"
+		  "style><p>a",
+		    "!" },
+		{ "<style>@import 'x';@media screen and "
+		  "(min-width:1px){p{display:none}}</style><p>a",
+		    "!" },
+		{ "<style>@media "
+		  "print,(max-width:0){p{display:block}}</style><p hidden>a",
+		    "!" },
+		{ "<style>.A{display:none}</style><p class=a>a", "!" },
+		{ "<svg><style>p{display:none}</style></svg><p>a", "!" },
+	};
+
+	check(table, read_html);
+}
+
+static void
+what_someone_can_see_is_kept(void **state G_GNUC_UNUSED)
+{
+	static const struct reading table[] = {
+		/* One copy for telephones, and one for desks. */
+		{ "<style>.m{display:none}@media "
+		  "(max-width:600px){.m{display:block}.d{display:none}}</"
+		  "style><p class=m>a<p class=d>b",
+		    "a\n\nb" },
+		{ "<style>@media "
+		  "(max-width:40em){p{display:block!important;max-height:none!"
+		  "important}}</style><p "
+		  "style=display:none;max-height:0;overflow:hidden>a",
+		    "a" },
+		{ "<style>@media "
+		  "(prefers-color-scheme:dark){p{color:#000}}</style><p "
+		  "style=background:#000>a",
+		    "a" },
+		{ "<style media=print>p{display:none}</style><style "
+		  "type=x>p{display:none}</style><p>a",
+		    "a" },
+		{ "<style>@supports (x:y){p{display:none}}</style><p>a", "a" },
+		{ "<style>p{display:none}</style><p style=display:block>a",
+		    "a" },
+		{ "<style>p{display:none}p{display:block}</style><p>a", "a" },
+		{ "<style>p{display:none}:checked~p{display:block}</"
+		  "style><input><p>a",
+		    "a" },
+		{ "<style>p:first-child,p::before{display:none}</style><p>a",
+		    "a" },
+		{ "<style>p,.1{display:none}p,:odd{display:none}p,{display:"
+		  "none}</style><p>a",
+		    "a" },
+		{ "<style>u+.body p,#outlook p{display:none}</style><div "
+		  "class=body><p>a",
+		    "a" },
+		{ "<style>p{display:none;&:hover{display:block}}</style><p>a",
+		    "a" },
+		{ "<style>p{opacity:0;animation:in 1s forwards}</style><p>a",
+		    "a" },
+		{ "<!doctype html><style>.A{display:none}</style><p class=a>a",
+		    "a" },
+		{ "<template><style>p{display:none}</style></template><p>a",
+		    "a" },
+		{ "<!--[if mso]><style>p{display:none}</style><![endif]--><p>a",
+		    "a" },
+		{ "<p hidden style=display:none;display:block>a", "a" },
+		{ "<p style=\"a:';display:none;';b:url(;display:none;);dis "
+		  "play:none\">a",
+		    "a" },
+		{ "<p style=width:10%;overflow:hidden;font-size:1.5vw>a", "a" },
+		{ "<p style=height:0;padding-bottom:56%;overflow:hidden>a",
+		    "a" },
+		{ "<table><td style=height:0;overflow:hidden>a", "a" },
+		{ "<div style=font-size:0><table><td>a", "a" },
+		{ "<div style=font-size:1px><p style='font:700 20em x'>a",
+		    "a" },
+		{ "<div style=color:#fff;background:#fff><p "
+		  "style=background:#000>a",
+		    "a" },
+		{ "<p style=color:transparent;background-clip:text>a", "a" },
+		{ "<p style=color:rgb(9,9,0);display:var(--x)>a", "a" },
+	};
+
+	check(table, read_html);
+}
+
+static GString *
+repeat(GString *html, const char *piece, int count)
+{
+	for (int i = 0; i < count; i++) {
+		for (const char *at = piece; *at != '\0'; at++)
+			if (*at == '$')
+				g_string_append_printf(html, "%d", i);
+			else
+				g_string_append_c(html, *at);
+	}
+	return html;
+}
+
+static void
+thousands_of_rules_are_applied(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(GString) html = g_string_new("<style>");
+
+	repeat(html, "div .c${display:none}", 9000);
+	g_string_append(html, "</style><div>");
+	repeat(html, "<p class=c$>a", 9001);
+
+	g_autofree char *text = read_html(html->str);
+
+	assert_string_equal(text, "a!");
+}
+
+static void
+costly_html_is_cut_short(void **state G_GNUC_UNUSED)
+{
+	/* Each is a piece and how often it comes, with $ for its number. */
+	static const struct {
+		const char *piece;
+		int count;
+	} table[][4] = {
+		{ { "<div>", HTML_MAX_DEPTH } },
+		{ { "<br>", HTML_MAX_NODES } },
+		{ { "<form><div></form>", HTML_MAX_DEPTH } },
+		{ { "<table><object></table>", HTML_MAX_DEPTH } },
+		{ { "<span>", 500 }, { "</x>", 100000 } },
+		{ { "<p><b ", 1 }, { "a ", 50000 }, { "><p>a", 1000 } },
+		{ { "<blockquote><pre>", 8 }, { "a\n", 150000 } },
+		{ { "<style>", 1 }, { "i{color:red}", SHEET_MAX_ITEMS },
+		    { "</style>", 1 } },
+		{ { "<style>i~b~b~b~b~b~b{color:red}</style>", 1 },
+		    { "<b></b>", 200 } },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
+		g_autoptr(GString) html = g_string_new("start");
+		g_autoptr(GString) text = g_string_new(NULL);
+		struct html_report report = { 0 };
+
+		for (size_t j = 0; table[i][j].piece != NULL; j++)
+			repeat(html, table[i][j].piece, table[i][j].count);
+		html_to_text(
+		    g_string_append(html, "end")->str, text, NULL, &report);
+		assert_true(report.cut);
+		assert_true(g_str_has_prefix(text->str, "start"));
+	}
+}
+
+static char *
+read_label(const char *html)
+{
+	char *label = meta_charset(html, strlen(html));
+
+	return label != NULL ? label : g_strdup("");
+}
+
+static void
+html_names_its_charset(void **state G_GNUC_UNUSED)
+{
+	static const struct reading table[] = {
+		{ "<META CHARSET=koi8-r><meta charset=gbk>", "koi8-r" },
+		{ "<meta content='text/html;Charset = \"gbk\"' "
+		  "http-equiv=Content-Type>",
+		    "gbk" },
+		{ "<meta name=x content='charset=gbk'>", "" },
+		{ "<!-- <meta charset=gbk> --><p title='<meta charset=gbk>'>",
+		    "" },
+		{ "<meta charset=unicode><meta charset=utf-7><meta "
+		  "charset=x><meta charset=big5>",
+		    "big5" },
+		{ BYTE_ORDER_MARK "<meta charset=gbk>", "" },
+	};
+
+	check(table, read_label);
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(links_are_found),
+		cmocka_unit_test(html_keeps_its_shape),
+		cmocka_unit_test(hidden_text_is_left_out),
+		cmocka_unit_test(tags_end_where_a_browser_ends_them),
+		cmocka_unit_test(bad_nesting_is_mended_as_in_a_browser),
+		cmocka_unit_test(style_sheets_hide_text),
+		cmocka_unit_test(what_someone_can_see_is_kept),
+		cmocka_unit_test(thousands_of_rules_are_applied),
+		cmocka_unit_test(costly_html_is_cut_short),
+		cmocka_unit_test(html_names_its_charset),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
