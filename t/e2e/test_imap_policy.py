@@ -110,6 +110,17 @@ def test_the_servers_own_separator_counts_too(serve, imap_relay):
     (rules(OPEN, {"deny_exact": "Junk"}, {"allow_exact": "Archive"}), True),
     ({**rules(OPEN), "folders": {"Junk": {"read": "deny"}}}, False),
     ({**rules(OPEN), "folders": {"Sent": {"delete": "deny"}}}, False),
+    ({**rules(OPEN), "folders": {"Sent": {"move": False}}}, False),
+    ({**rules(OPEN), "folders": {"Sent": {"move": True}}}, True),
+    ({**rules(OPEN), "folders": {"Sent": {
+        "move": {"allowed": True, "to_kind": "TRASH"}}}}, False),
+    ({**rules(OPEN), "folders": {"{**:any}": {
+        "move": {"allowed": True, "to_kind": "TRASH"}}}}, True),
+    ({**rules(OPEN), "folders": {"Sent": {
+        "system_flags": {"FLAGGED": "hidden"}}}}, False),
+    ({**rules(OPEN), "folders": {
+        "{**:any}": {"user_flags": {"seen-by-bot": "read_write"}},
+        "Sent": {"user_flags": {"seen-by-bot": "read_only"}}}}, False),
     ({**rules(OPEN), "folders": {"Sent": {"folder_append": "deny"}}}, True),
     ({**rules(OPEN), "folders": {"{**:any}": {"delete": "deny"}}}, True),
     ({**rules(OPEN, {"allow_exact": "Archive"}),

@@ -154,9 +154,8 @@ decide_rights(const struct imap_policy *policy, struct imap_folder *folder)
 static bool
 could_evade(const struct imap_policy *policy, const struct imap_rights *view)
 {
-	for (size_t i = 0; i < IMAP_DECISIONS; i++)
-		if (i != IMAP_FOLDER_APPEND && view->allows[i] &&
-		    policy->key_denies[i])
+	for (size_t i = 1; i < policy->blocks->len; i++)
+		if (imap_block_guards_more(policy->blocks->pdata[i], view))
 			return true;
 	return policy->has_deny_rule;
 }

@@ -198,3 +198,37 @@ imap_block_apply(const struct imap_block *block, struct imap_rights *rights)
 		    &g_array_index(
 		        block->user_flags, struct imap_user_flag, i));
 }
+
+static bool
+guards_flags_more(
+    const struct imap_block *block, const struct imap_rights *rights)
+{
+	for (size_t i = 0; i < IMAP_SYSTEM_FLAGS; i++)
+		if (block->system_flags[i] != IMAP_UNSET &&
+		    block->system_flags[i] < (int)rights->system_flags[i])
+			return true;
+	for (size_t i = 0; i < block->user_flags->len; i++) {
+		const struct imap_user_flag *flag =
+		    &g_array_index(block->user_flags, struct imap_user_flag, i);
+
+		if (flag->mode < imap_flag_mode(rights, flag->name))
+			return true;
+	}
+	return false;
+}
+
+bool
+imap_block_guards_more(
+    const struct imap_block *block, const struct imap_rights *rights)
+{
+	bool limits_moves = block->move_form == IMAP_MOVE_MAPPING ||
+	    (block->move_form == IMAP_MOVE_BOOLEAN && !block->may_move);
+
+	for (size_t i = 0; i < IMAP_DECISIONS; i++)
+		if (i != IMAP_FOLDER_APPEND && rights->allows[i] &&
+		    block->allows[i] == false)
+			return true;
+	return (limits_moves && rights->may_move &&
+	           rights->move_decided_by != block->key) ||
+	    guards_flags_more(block, rights);
+}

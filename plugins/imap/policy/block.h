@@ -43,3 +43,7 @@ void imap_block_free(void *block);
 /* Lays what the block sets over the rights. */
 void imap_block_apply(
     const struct imap_block *block, struct imap_rights *rights);
+
+/* Whether it may deny something, done to stored mail, that the rights allow. */
+bool imap_block_guards_more(
+    const struct imap_block *block, const struct imap_rights *rights);

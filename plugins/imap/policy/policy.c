@@ -78,14 +78,6 @@ load_rules(struct imap_policy *compiled, const struct policy *policy,
 	}
 }
 
-static void
-add_key(struct imap_policy *compiled, struct imap_block *block)
-{
-	g_ptr_array_add(compiled->blocks, block);
-	for (size_t i = 0; i < IMAP_DECISIONS; i++)
-		compiled->key_denies[i] |= block->allows[i] == false;
-}
-
 void *
 imap_policy_load(const struct policy *policy, struct findings *findings)
 {
@@ -100,7 +92,7 @@ imap_policy_load(const struct policy *policy, struct findings *findings)
 	    imap_block_load(policy, NULL,
 	        value_get(settings, "operation_defaults"), findings));
 	value_each_member (value_get(settings, "folders"), member)
-		add_key(compiled,
+		g_ptr_array_add(compiled->blocks,
 		    imap_block_load(policy, member.key, member.val, findings));
 	compiled->max_batch = value_int(settings, "max_batch");
 	compiled->quota = value_get(settings, "quota");

@@ -18,7 +18,6 @@ struct imap_policy {
 	GArray *rules;
 	bool has_deny_rule;
 	bool has_deny_kind;
-	bool key_denies[IMAP_DECISIONS]; /* some key of "folders" does */
 	GPtrArray *blocks; /* the defaults, then "folders" in order */
 	size_t max_batch;
 	json_object *quota; /* its settings */
