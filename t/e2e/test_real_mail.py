@@ -428,3 +428,14 @@ def test_five_hundred_parts(reader, mailbox):
             f"text {n}" for n in range(0, 500, 2)]
         assert len(message["attachments"]) == 250
         assert reader.content(uid, message["attachments"][-1]) == b"499"
+
+
+@pytest.mark.parametrize("given, shown", [
+    ("M%C3%A4rz%202026.pdf", "März 2026.pdf"),
+    ("a%20b.pdf", "a%20b.pdf"), ("5%EF.pdf", "5%EF.pdf")])
+def test_a_name_that_the_server_left_half_decoded(reader, given, shown):
+    """Dovecot 2.4 reports the first where a character is split in two."""
+    raw = (b"Content-Type: application/pdf\r\nContent-Disposition: attachment;"
+           b' filename="%b"\r\n\r\nx\r\n' % given.encode())
+    attachment, = reader.read_one(enlarged(raw))["attachments"]
+    assert attachment["filename"] == shown

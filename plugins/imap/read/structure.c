@@ -20,6 +20,25 @@ is_list(const struct imap_value *value)
 	return value != NULL && value->type == IMAP_LIST;
 }
 
+/*
+ * Dovecot 2.4 decodes RFC 2231 itself. Where a character is split between two
+ * pieces it gives up, and leaves the escapes without their star and charset.
+ */
+static void
+add_param(GHashTable *params, const char *name, const char *value)
+{
+	bool names_file = g_ascii_strcasecmp(name, "filename") == 0 ||
+	    g_ascii_strcasecmp(name, "name") == 0;
+	g_autofree char *plain = NULL;
+
+	if (names_file && g_str_is_ascii(value))
+		plain = g_uri_unescape_string(value, NULL);
+	if (plain != NULL && !g_str_is_ascii(plain) &&
+	    g_utf8_validate(plain, -1, NULL))
+		value = plain;
+	params_add(params, name, value);
+}
+
 static GHashTable *
 read_params(const struct imap_value *list)
 {
@@ -28,7 +47,7 @@ read_params(const struct imap_value *list)
 	for (const struct imap_value *name = imap_item(list, 0); name != NULL;
 	     name = imap_after(name, 2))
 		if (imap_text(name) != NULL && imap_text(name->next) != NULL)
-			params_add(params, name->text, name->next->text);
+			add_param(params, name->text, name->next->text);
 	return params;
 }
 
