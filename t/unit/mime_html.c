@@ -113,8 +113,9 @@ hidden_text_is_left_out(void **state G_GNUC_UNUSED)
 		"visibility:hidden", "opacity:0.0", "font-size:0",
 		"font-size:1px", "font:0/0 a", "color:transparent",
 		"color:rgba(0,0,0,0)", "color:#fff;background:#FFF",
-		"max-height:0;overflow:hidden",
-		"position:absolute;left:-9999px", "clip:rect(0,0,0,0)" };
+		"display:block;max-height:0;overflow:hidden",
+		"position:absolute;left:-9999px",
+		"position:absolute;clip:rect(0,0,0,0)" };
 	static const struct reading table[] = {
 		{ "<p>a</p><div hidden><p style=display:block>b</div>c",
 		    "a\n\nc!" },
@@ -318,6 +319,8 @@ what_someone_can_see_is_kept(void **state G_GNUC_UNUSED)
 		{ "<p style=width:10%;overflow:hidden;font-size:1.5vw>a", "a" },
 		{ "<p style=height:0;padding-bottom:56%;overflow:hidden>a",
 		    "a" },
+		{ "<p style=left:-9999px;margin-top:-600px>a", "a" },
+		{ "<b style=height:0;overflow:hidden>a", "a" },
 		{ "<table><td style=height:0;overflow:hidden>a", "a" },
 		{ "<div style=font-size:0><table><td>a", "a" },
 		{ "<div style=font-size:1px><p style='font:700 20em x'>a",

@@ -3,7 +3,8 @@
 #include "plugins/mail/mime/html/css.h"
 
 #define FAINTEST_OPACITY 0.05
-#define OFF_SCREEN_PIXELS (-500)
+/* Layouts pull text over a picture by less. */
+#define OFF_SCREEN_PIXELS (-900)
 #define MAX_NAME_BYTES 32
 #define MAX_VALUE_BYTES 96
 
@@ -104,6 +105,14 @@ judge_clip(const char *value, struct declaration *out)
 	return hides_if(holds_only(value, "rect(", "01px, ") &&
 	        strstr(value, "10") == NULL && strstr(value, "11") == NULL,
 	    out);
+}
+
+static bool
+judge_position(const char *value, struct declaration *out)
+{
+	return is(value, "static") ||
+	    (hides_if(true, out) &&
+	        starts_with_one_of(value, "absolute fixed relative"));
 }
 
 static bool
@@ -243,6 +252,7 @@ static const struct property_name {
 	{ SLICE("visibility"), PROPERTY_VISIBILITY, judge_visibility },
 	{ SLICE("opacity"), PROPERTY_OPACITY, judge_opacity },
 	{ SLICE("transform"), PROPERTY_TRANSFORM, judge_transform },
+	{ SLICE("position"), PROPERTY_POSITION, judge_position },
 	{ SLICE("clip"), PROPERTY_CLIP, judge_clip },
 	{ SLICE("left"), PROPERTY_LEFT, judge_offset },
 	{ SLICE("top"), PROPERTY_TOP, judge_offset },

@@ -9,14 +9,16 @@ enum property {
 	/* Each of these can take an element away. */
 	PROPERTY_DISPLAY,
 	PROPERTY_TRANSFORM,
-	PROPERTY_CLIP,
-	PROPERTY_LEFT,
-	PROPERTY_TOP,
-	PROPERTY_RIGHT,
 	PROPERTY_INDENT,
 	PROPERTY_MARGIN_LEFT,
 	PROPERTY_MARGIN_TOP,
 	PROPERTY_OPACITY,
+	/* So can these, if it has a position. */
+	PROPERTY_CLIP,
+	PROPERTY_LEFT,
+	PROPERTY_TOP,
+	PROPERTY_RIGHT,
+	PROPERTY_POSITION,
 	/* These can together: a flat box that clips. */
 	PROPERTY_HEIGHT,
 	PROPERTY_MAX_HEIGHT,

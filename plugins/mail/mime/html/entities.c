@@ -7,6 +7,8 @@
 #include "plugins/mail/mime/charset.h"
 
 #define MAX_NAME_BYTES 32
+#define FIRST_CONTROL 0x80
+#define LAST_CONTROL 0x9f
 
 struct entity {
 	const char *name;
@@ -24,12 +26,32 @@ compare_entity(const void *name, const void *entity)
 	return strcmp(name, ((const struct entity *)entity)->name);
 }
 
+/* Senders mean Windows-1252 by these numbers, and browsers oblige. */
+static gunichar
+instead_of_control(gunichar control)
+{
+	static gunichar meant[LAST_CONTROL + 1 - FIRST_CONTROL];
+	static size_t ready;
+
+	if (g_once_init_enter(&ready)) {
+		g_autoptr(GString) text = g_string_new(NULL);
+
+		for (size_t i = 0; i < G_N_ELEMENTS(meant); i++) {
+			charset_append(g_string_truncate(text, 0),
+			    "windows-1252",
+			    &(char){ (char)(FIRST_CONTROL + i) }, 1);
+			meant[i] = g_utf8_get_char(text->str);
+		}
+		g_once_init_leave(&ready, 1);
+	}
+	return meant[control - FIRST_CONTROL];
+}
+
 static void
 append_character(GString *out, gunichar character)
 {
-	if (character >= 0x80 && character <= 0x9f)
-		charset_append(
-		    out, "windows-1252", &(char){ (char)character }, 1);
+	if (character >= FIRST_CONTROL && character <= LAST_CONTROL)
+		g_string_append_unichar(out, instead_of_control(character));
 	else if (character == 0 || !g_unichar_validate(character))
 		g_string_append_unichar(out, 0xfffd);
 	else
@@ -88,6 +110,8 @@ entities_decode(struct slice text, GString *scratch)
 {
 	const char *at = text.start, *end = slice_end(text), *mark;
 
+	if (memchr(at, '&', text.length) == NULL)
+		return text;
 	g_string_truncate(scratch, 0);
 	while ((mark = memchr(at, '&', (size_t)(end - at))) != NULL) {
 		g_string_append_len(scratch, at, mark - at);
@@ -99,8 +123,6 @@ entities_decode(struct slice text, GString *scratch)
 			g_string_append_c(scratch, '&');
 		at = mark + MAX(taken, 1);
 	}
-	if (at == text.start)
-		return text;
 	g_string_append_len(scratch, at, end - at);
 	return (struct slice){ scratch->str, scratch->len };
 }

@@ -5,8 +5,9 @@
 #define MAX_BLOCKS_LEFT 8
 #define MAX_COPIES_AROUND 3
 
-/* What a copy costs, besides having its attributes read once more. */
+/* What a copy costs, and each byte of its tag, which is styled once more. */
 #define COPY_STEPS 32
+#define BYTE_STEPS 4
 
 static void
 remove_format(struct formatting *formatting, struct format *format)
@@ -85,7 +86,8 @@ formatting_clear(struct formatting *formatting)
 static struct node *
 copy(struct formatting *formatting, struct format *format)
 {
-	formatting->stack->steps += COPY_STEPS + format->tag_length;
+	formatting->stack->steps +=
+	    COPY_STEPS + BYTE_STEPS * format->tag_length;
 	format->node = tree_add(formatting->stack->tree, format->node->element,
 	    node_text(format->node));
 	return format->node;

@@ -15,6 +15,7 @@
 /* What an element hands down to its children. */
 struct frame {
 	struct visibility visibility;
+	uint64_t names;
 	bool drawing;
 	bool preformatted;
 	bool numbered;
@@ -132,7 +133,7 @@ read_text(
 }
 
 static bool read_element(
-    struct reader *reader, struct node *node, struct frame *parent);
+    struct reader *reader, const struct node *node, struct frame *parent);
 
 static bool
 read_children(
@@ -157,11 +158,13 @@ read_children(
 }
 
 static bool
-read_element(struct reader *reader, struct node *node, struct frame *parent)
+read_element(
+    struct reader *reader, const struct node *node, struct frame *parent)
 {
 	const struct element *element = node->element;
 	struct frame frame = {
 		.visibility = parent->visibility,
+		.names = parent->names,
 		.drawing = element->kind == KIND_DRAWING ||
 		    (parent->drawing && element->kind != KIND_DRAWN_TEXT),
 		.preformatted =
@@ -173,7 +176,7 @@ read_element(struct reader *reader, struct node *node, struct frame *parent)
 
 	if (frame.depth > MAX_TREE_DEPTH ||
 	    (!frame.visibility.removed &&
-	        !look_at(reader->look, node, &frame.visibility)))
+	        !look_at(reader->look, node, &frame.visibility, &frame.names)))
 		return false;
 	if (element->traits & UNSHOWN)
 		return true;

@@ -25,9 +25,9 @@ struct html_report {
 };
 
 /*
- * Appends the text of html, which is valid UTF-8 and under 16 MiB. Paragraphs,
- * list items and table rows keep their lines, and quotations start with "> ".
- * Adds to links (see links.h) unless that is NULL.
+ * Appends the text of html, which is valid UTF-8. Paragraphs, list items and
+ * table rows keep their lines, and quotations start with "> ". Adds to links
+ * (see links.h) unless that is NULL.
  */
 void html_to_text(const char *html, GString *out, GPtrArray *links,
     struct html_report *report);

@@ -58,12 +58,16 @@ layout_add(struct layout *layout, struct slice text, unsigned quotes,
 	const char *end = slice_end(text), *next;
 
 	for (const char *at = text.start; at < end; at = next) {
-		gunichar character = g_utf8_get_char(at);
+		bool ascii = (unsigned char)*at < 0x80;
+		gunichar character =
+		    ascii ? (gunichar)*at : g_utf8_get_char(at);
 
 		next = g_utf8_next_char(at);
 		if (preformatted && character == '\n') {
 			layout_break(layout);
-		} else if (!preformatted && g_unichar_isspace(character)) {
+		} else if (!preformatted &&
+		    (ascii ? g_ascii_isspace(*at) :
+		             g_unichar_isspace(character))) {
 			if (layout->gap == NULL)
 				layout->gap = " ";
 		} else if (!is_unseen(layout, character)) {

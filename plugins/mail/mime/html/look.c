@@ -20,7 +20,7 @@ enum {
 	ATTRIBUTE_COUNT
 };
 
-static const struct slice names[ATTRIBUTE_COUNT] = { SLICE("style"),
+static const struct slice attribute_names[ATTRIBUTE_COUNT] = { SLICE("style"),
 	SLICE("class"), SLICE("id"), SLICE("href"), SLICE("hidden"),
 	SLICE("popover"), SLICE("open"), SLICE("size"), SLICE("color"),
 	SLICE("bgcolor"), SLICE("background") };
@@ -82,7 +82,7 @@ read_attributes(const char *at, struct attributes *attributes)
 	attributes->present = 0;
 	while (token_next_attribute(&at, &attribute))
 		for (int i = 0; i < ATTRIBUTE_COUNT; i++)
-			if (slice_same(attribute.name, names[i]) &&
+			if (slice_same(attribute.name, attribute_names[i]) &&
 			    !has(attributes, i)) {
 				attributes->present |= 1U << i;
 				attributes->values[i] = attribute.value;
@@ -147,8 +147,17 @@ declare_inline(struct look *look, struct slice text, struct style *style)
 		    STYLE_RANK_INLINE);
 }
 
+/* Inline elements do, and so do tables and the page itself. */
+static bool
+stretches(const struct element *element)
+{
+	return !(element->traits & LINE) || element->kind == KIND_TABLE ||
+	    element_is_table_part(element);
+}
+
 bool
-look_at(struct look *look, struct node *node, struct visibility *visibility)
+look_at(struct look *look, const struct node *node,
+    struct visibility *visibility, uint64_t *names)
 {
 	const struct element *element = node->element;
 	struct attributes attributes;
@@ -158,16 +167,14 @@ look_at(struct look *look, struct node *node, struct visibility *visibility)
 	read_attributes(node_attributes(node), &attributes);
 	declare_defaults(look, element->kind, &attributes, &style);
 	if (look->sheet != NULL)
-		sheet_declare(look->sheet, node,
-		    decoded(&attributes, ID, look->scratch),
-		    decoded(&attributes, CLASS, look->text), &style);
+		*names = sheet_declare(look->sheet,
+		    (struct subject){ node,
+		        decoded(&attributes, ID, look->scratch),
+		        decoded(&attributes, CLASS, look->text), *names },
+		    &style);
 	if (has(&attributes, STYLE))
 		declare_inline(
 		    look, decoded(&attributes, STYLE, look->scratch), &style);
-	/* What the page itself clips is clipped by the window. */
-	style_apply(&style,
-	    element->kind == KIND_TABLE || element_is_table_part(element) ||
-	        element->kind == KIND_BODY || element->kind == KIND_HTML,
-	    visibility);
+	style_apply(&style, stretches(element), visibility);
 	return look->report->styling_steps <= HTML_MAX_STEPS;
 }

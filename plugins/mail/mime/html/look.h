@@ -14,8 +14,8 @@ void look_free(struct look *look);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Look, look_free)
 
 /*
- * Turns the visibility of an element's parent into its own. Call it in the
- * order of the document. False once the style sheets have taken too many steps.
+ * Turns the visibility of an element's parent into its own, and likewise
+ * *names, which starts as 0. False once the sheets have taken too many steps.
  */
-bool look_at(
-    struct look *look, struct node *node, struct visibility *visibility);
+bool look_at(struct look *look, const struct node *node,
+    struct visibility *visibility, uint64_t *names);

@@ -16,8 +16,8 @@
 /* With neither an attribute nor a value, any element passes. */
 struct test {
 	const char *attribute; /* NULL for the tag's name */
-	const char *value;
-	uint32_t name_bit; /* of an id or class */
+	struct slice value;
+	bool is_name; /* an id or class, whose case quirks ignore */
 	char relation; /* as in [a^=b], or = */
 	char combinator; /* from the test before; NUL on the same element */
 };
@@ -50,14 +50,23 @@ selectors_clear(struct selectors *selectors)
 	g_string_free(selectors->scratch, TRUE);
 }
 
-uint32_t
+uint64_t
 selector_name_bit(uint32_t hash)
 {
-	return 1U << (hash >> 27);
+	return UINT64_C(1) << (hash % 64);
 }
 
-/* Moves *at past a name. NULL if there is none. */
-static const char *
+static struct slice
+keep(struct selectors *selectors, struct slice text)
+{
+	text.start = g_string_chunk_insert_len(
+	    selectors->names, text.start, (ssize_t)text.length);
+	return text;
+}
+
+/* These two move *at past what they read. Its start is NULL if it is bad. */
+
+static struct slice
 read_name(struct selectors *selectors, const char **at)
 {
 	char name[MAX_NAME_BYTES];
@@ -65,11 +74,11 @@ read_name(struct selectors *selectors, const char **at)
 
 	*at = css_read_name(*at, name, sizeof(name));
 	if (numeric || *name == '\0' || strlen(name) == sizeof(name) - 1)
-		return NULL;
-	return g_string_chunk_insert(selectors->names, name);
+		return (struct slice){ 0 };
+	return keep(selectors, slice_of(name));
 }
 
-static const char *
+static struct slice
 read_value(struct selectors *selectors, const char **at)
 {
 	const char *start = *at + 1;
@@ -80,10 +89,9 @@ read_value(struct selectors *selectors, const char **at)
 	size_t length = strcspn(start, **at == '"' ? "\"\\\n" : "'\\\n");
 
 	if (start[length] != **at)
-		return NULL;
+		return (struct slice){ 0 };
 	*at = start + length + 1;
-	return g_string_chunk_insert_len(
-	    selectors->names, start, (gssize)length);
+	return keep(selectors, (struct slice){ start, length });
 }
 
 /* at follows the bracket. What is not understood lets any element pass. */
@@ -93,14 +101,14 @@ read_attribute(struct selectors *selectors, const char *at, struct test *test)
 	struct test read = *test;
 
 	at = css_skip(at);
-	read.attribute = read_name(selectors, &at);
+	read.attribute = read_name(selectors, &at).start;
 	at = css_skip(at);
 	if (*at != '\0' && strchr("~|^$*", *at) != NULL && at[1] == '=')
 		read.relation = *at++;
 	if (*at == '=') {
 		at = css_skip(at + 1);
 		read.value = read_value(selectors, &at);
-		if (read.value == NULL)
+		if (read.value.start == NULL)
 			return READING_UNKNOWN;
 	}
 	if (read.attribute == NULL || *css_skip(at) != ']')
@@ -153,16 +161,16 @@ read_test(struct selectors *selectors, const char **at, struct test *test,
 	if (*start == '*')
 		return READING_SURE;
 	test->value = read_name(selectors, at);
-	if (test->value == NULL)
+	if (test->value.start == NULL)
 		return READING_INVALID;
-	selector->key = slice_hash(slice_of(test->value));
+	selector->key = slice_hash(test->value);
 	if (!marked) {
 		selector->specificity += TAG_WEIGHT;
 		return READING_SURE;
 	}
 	test->attribute = *start == '#' ? "id" : "class";
 	test->relation = *start == '#' ? '=' : '~';
-	test->name_bit = selector_name_bit(selector->key);
+	test->is_name = true;
 	selector->specificity += *start == '#' ? ID_WEIGHT : CLASS_WEIGHT;
 	return READING_SURE;
 }
@@ -192,6 +200,7 @@ selector_read(
 	const char *at = css_skip(text.start), *end = slice_end(text);
 	enum reading reading = READING_SURE;
 	char combinator = '\0';
+	uint64_t names = 0; /* on the element being read */
 
 	*selector = (struct selector){ .first = selectors->tests->len };
 	do {
@@ -200,14 +209,18 @@ selector_read(
 
 		if (at >= end || selector->count == MAX_TESTS)
 			return READING_INVALID;
+		if (combinator == ' ' || combinator == '>')
+			selector->around |= names;
 		if (combinator != '\0')
-			selector->key = 0;
+			names = selector->key = 0;
 
 		enum reading one = read_test(selectors, &at, &test, selector);
 
 		if (one == READING_INVALID)
 			return one;
 		reading = MAX(reading, one);
+		if (test.is_name)
+			names |= selector_name_bit(selector->key);
 		g_array_append_val(selectors->tests, test);
 		selector->count++;
 		combinator = read_combinator(&at);
@@ -261,11 +274,9 @@ static bool
 passes(struct selectors *selectors, const struct test *test,
     const struct node *node)
 {
-	if ((node->names & test->name_bit) != test->name_bit)
-		return false;
 	if (test->attribute == NULL)
-		return test->value == NULL ||
-		    slice_is(node_text(node), test->value);
+		return test->value.start == NULL ||
+		    slice_same(node_text(node), test->value);
 
 	const char *at = node_attributes(node);
 	struct slice name = slice_of(test->attribute);
@@ -275,12 +286,11 @@ passes(struct selectors *selectors, const struct test *test,
 	while (!found && token_next_attribute(&at, &attribute))
 		found = slice_same(attribute.name, name);
 	*selectors->steps += (size_t)(at - node->start);
-	if (!found || test->value == NULL)
+	if (!found || test->value.start == NULL)
 		return found;
-	*selectors->steps += strlen(test->value);
+	*selectors->steps += test->value.length;
 	return relates(entities_decode(attribute.value, selectors->scratch),
-	    test->relation, slice_of(test->value),
-	    selectors->quirks && test->name_bit != 0);
+	    test->relation, test->value, selectors->quirks && test->is_name);
 }
 
 static const struct node *

@@ -21,6 +21,8 @@ struct selector {
 	uint32_t specificity; /* below 1 << 30 */
 	/* The slice_hash() of an id, class or tag that a match has; else 0. */
 	uint32_t key;
+	/* The bits of ids and classes that a match has among its ancestors. */
+	uint64_t around;
 };
 
 enum reading {
@@ -40,10 +42,10 @@ enum reading selector_read(
     struct selectors *selectors, struct slice text, struct selector *selector);
 
 /*
- * A node's ->names must have this bit for the slice_hash() of its id and of
- * each class, and so must those before and around it. Most tests end there.
+ * The bit for the slice_hash() of an id or class. Sets of such bits tell at
+ * once that most selectors do not match.
  */
-uint32_t selector_name_bit(uint32_t hash);
+uint64_t selector_name_bit(uint32_t hash);
 
 bool selector_matches(struct selectors *selectors,
     const struct selector *selector, const struct node *node);

@@ -204,7 +204,7 @@ declare_rule(struct sheet *sheet, const struct rule *rule, struct style *style)
 }
 
 static void
-declare_by_key(struct sheet *sheet, uint32_t key, const struct node *node,
+declare_by_key(struct sheet *sheet, uint32_t key, const struct subject *subject,
     struct style *style)
 {
 	for (uint32_t next = sheet->buckets[key % BUCKETS];
@@ -212,25 +212,38 @@ declare_by_key(struct sheet *sheet, uint32_t key, const struct node *node,
 		const struct rule *rule = rule_at(sheet, next - 1);
 
 		if (rule->selector.key == key &&
-		    selector_matches(&sheet->selectors, &rule->selector, node))
+		    (rule->selector.around & ~subject->around) == 0 &&
+		    selector_matches(
+		        &sheet->selectors, &rule->selector, subject->node))
 			declare_rule(sheet, rule, style);
 		next = rule->next;
 	}
 }
 
-void
-sheet_declare(struct sheet *sheet, struct node *node, struct slice id,
-    struct slice classes, struct style *style)
+/* Returns the name's bit. */
+static uint64_t
+declare_by_name(struct sheet *sheet, struct slice name,
+    const struct subject *subject, struct style *style)
 {
-	node->names = id.length > 0 ? selector_name_bit(slice_hash(id)) : 0;
-	for (struct slice rest = classes; rest.length > 0;)
-		node->names |=
-		    selector_name_bit(slice_hash(slice_take_word(&rest)));
-	declare_by_key(sheet, 0, node, style);
-	declare_by_key(sheet, slice_hash(node_text(node)), node, style);
-	if (id.length > 0)
-		declare_by_key(sheet, slice_hash(id), node, style);
-	while (classes.length > 0)
-		declare_by_key(
-		    sheet, slice_hash(slice_take_word(&classes)), node, style);
+	if (name.length == 0)
+		return 0;
+
+	uint32_t key = slice_hash(name);
+
+	declare_by_key(sheet, key, subject, style);
+	return selector_name_bit(key);
+}
+
+uint64_t
+sheet_declare(struct sheet *sheet, struct subject subject, struct style *style)
+{
+	uint64_t names = declare_by_name(sheet, subject.id, &subject, style);
+
+	for (struct slice rest = subject.classes; rest.length > 0;)
+		names |= declare_by_name(
+		    sheet, slice_take_word(&rest), &subject, style);
+	declare_by_key(
+	    sheet, slice_hash(node_text(subject.node)), &subject, style);
+	declare_by_key(sheet, 0, &subject, style);
+	return subject.around | names;
 }

@@ -20,9 +20,15 @@ struct sheet *sheet_new(const struct tree *tree, struct html_report *report);
 void sheet_free(struct sheet *sheet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sheet, sheet_free)
 
-/*
- * Declares what the rules say of an element. Call it for each in the order of
- * the document, with its decoded id and classes.
- */
-void sheet_declare(struct sheet *sheet, struct node *node, struct slice id,
-    struct slice classes, struct style *style);
+/* An element as rules are looked up for it. */
+struct subject {
+	const struct node *node;
+	struct slice id;
+	struct slice classes;
+	uint64_t
+	    around; /* what sheet_declare() returned for its parent, or 0 */
+};
+
+/* Declares what the rules say of an element. The result is for its children. */
+uint64_t sheet_declare(
+    struct sheet *sheet, struct subject subject, struct style *style);

@@ -42,15 +42,18 @@ any_hides(const struct style *style, enum property first, enum property last)
 static bool
 removes(const struct style *style, bool stretches)
 {
+	bool positioned = effect_of(style, PROPERTY_POSITION) == EFFECT_HIDES;
+
 	/* An animation may fade it in, or slide it in. */
 	if (is_declared(style, PROPERTY_ANIMATION))
 		return effect_of(style, PROPERTY_DISPLAY) == EFFECT_HIDES;
-	if (any_hides(style, PROPERTY_DISPLAY, PROPERTY_OPACITY))
+	if (any_hides(style, PROPERTY_DISPLAY, PROPERTY_OPACITY) ||
+	    (positioned && any_hides(style, PROPERTY_CLIP, PROPERTY_RIGHT)))
 		return true;
 	return effect_of(style, PROPERTY_OVERFLOW) == EFFECT_HIDES &&
 	    any_hides(style, PROPERTY_HEIGHT, PROPERTY_MAX_WIDTH) &&
 	    !is_declared(style, PROPERTY_ROOM) &&
-	    (!stretches || is_declared(style, PROPERTY_DISPLAY));
+	    (!stretches || positioned || is_declared(style, PROPERTY_DISPLAY));
 }
 
 static void

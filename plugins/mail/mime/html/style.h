@@ -27,8 +27,8 @@ void style_declare(
     struct style *style, struct declaration declaration, uint64_t rank);
 
 /*
- * Turns a parent's visibility into its child's. A box that stretches, as the
- * parts of a table do, is never flat.
+ * Turns a parent's visibility into its child's. An element that stretches to
+ * fit its text is not flat unless its style makes it another kind of box.
  */
 void style_apply(
     const struct style *style, bool stretches, struct visibility *visibility);

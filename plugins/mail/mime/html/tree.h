@@ -10,11 +10,10 @@ struct node {
 	struct node *previous;
 	const struct element *element; /* NULL for text */
 	const char *start; /* of the text, or of the tag's name */
-	uint32_t names; /* see selector_name_bit() */
-	unsigned length : 24;
-	unsigned table_part : 6; /* the kind of the nearest, itself included */
-	bool open : 1;
-	bool literal : 1; /* text in which & is just that */
+	uint32_t length;
+	unsigned char table_part; /* the kind of the nearest, itself included */
+	bool open;
+	bool literal; /* text in which & is just that */
 };
 
 struct tree {
