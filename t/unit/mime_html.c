@@ -18,7 +18,7 @@ read_links(const char *text)
 		html_to_text(text, ignored, links, &(struct html_report){ 0 });
 	else
 		links_find(links, text);
-	for (guint i = 0; i < links->len; i++) {
+	for (size_t i = 0; i < links->len; i++) {
 		const struct mime_link *link = links->pdata[i];
 
 		g_string_append_printf(out, "[%s]%s ", link->text, link->url);

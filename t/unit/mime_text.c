@@ -48,7 +48,7 @@ read_mailboxes(const char *field)
 	g_autoptr(GPtrArray) mailboxes = mime_mailboxes_parse(field);
 	GString *out = g_string_new(NULL);
 
-	for (guint i = 0; i < mailboxes->len; i++) {
+	for (size_t i = 0; i < mailboxes->len; i++) {
 		g_autofree char *text =
 		    mime_mailbox_format(mailboxes->pdata[i]);
 
@@ -228,7 +228,7 @@ any_bytes_give_valid_text(void **state G_GNUC_UNUSED)
 		for (size_t i = 0; i < sizeof(bytes); i++)
 			bytes[i] = (char)(g_rand_boolean(random) ?
 			        g_rand_int(random) :
-			        (guint32) "\x1b$(B\x0e+)A"[g_rand_int(random) %
+			        (uint32_t) "\x1b$(B\x0e+)A"[g_rand_int(random) %
 			            9]);
 		charset_append(out, labels[round % G_N_ELEMENTS(labels)], bytes,
 		    sizeof(bytes));

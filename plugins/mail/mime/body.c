@@ -34,7 +34,7 @@ limit_controls(struct joined *joined)
 	size_t controls = 0;
 
 	for (size_t i = 0; text->len > BODY_MAX_CONTROLS && i < text->len; i++)
-		if ((guchar)text->str[i] < ' ' &&
+		if ((unsigned char)text->str[i] < ' ' &&
 		    !g_ascii_isspace(text->str[i]) &&
 		    ++controls > BODY_MAX_CONTROLS) {
 			g_string_truncate(text, i);
@@ -122,7 +122,7 @@ read_plain(struct body *body, const GPtrArray *leaves, bool with_lone_html)
 	struct joined plain = { 0 };
 	bool has_html = false;
 
-	for (guint i = 0; i < leaves->len; i++) {
+	for (size_t i = 0; i < leaves->len; i++) {
 		const struct part *leaf = leaves->pdata[i];
 
 		if (leaf->role == PART_TEXT ||
@@ -142,7 +142,7 @@ read_html_text(struct body *body, const GPtrArray *leaves, bool may_replace,
 {
 	struct joined html = { 0 };
 
-	for (guint i = 0; i < leaves->len; i++) {
+	for (size_t i = 0; i < leaves->len; i++) {
 		const struct part *leaf = leaves->pdata[i];
 
 		if (leaf->role == PART_HTML)
@@ -163,7 +163,7 @@ read_html_source(struct body *body, const GPtrArray *leaves)
 {
 	struct joined html = { 0 };
 
-	for (guint i = 0; i < leaves->len; i++) {
+	for (size_t i = 0; i < leaves->len; i++) {
 		const struct part *leaf = leaves->pdata[i];
 
 		if (leaf->role == PART_HTML)

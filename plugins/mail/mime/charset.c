@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "shared/text.h"
@@ -148,7 +149,7 @@ bad_length(const char *converter, const char *bytes, size_t length)
 	if (g_str_has_prefix(converter, "UTF-32"))
 		return MIN(4, length);
 	if (g_str_has_prefix(converter, "UTF-16") ||
-	    (length > 1 && (guchar)bytes[1] >= 0x80 &&
+	    (length > 1 && (unsigned char)bytes[1] >= 0x80 &&
 	        g_strv_contains(double_byte, converter)))
 		return MIN(2, length);
 	return MIN(1, length);
@@ -162,7 +163,7 @@ append_through(GString *out, GIConv iconv, const char *converter,
 	char *in = (char *)bytes;
 	bool flushed = false;
 
-	if ((gintptr)iconv == -1) {
+	if ((intptr_t)iconv == -1) {
 		text_append_utf8(out, bytes, length);
 		return;
 	}
@@ -210,7 +211,7 @@ open_converter(const char *converter)
 static void
 close_converter(GIConv iconv)
 {
-	if ((gintptr)iconv != -1)
+	if ((intptr_t)iconv != -1)
 		g_iconv_close(iconv);
 }
 
@@ -227,7 +228,7 @@ append_converted(
 static bool
 starts_big5_symbol(char byte)
 {
-	return (guchar)byte >= 0xa1 && (guchar)byte <= 0xa3;
+	return (unsigned char)byte >= 0xa1 && (unsigned char)byte <= 0xa3;
 }
 
 /* Microsoft's symbols and Hong Kong's characters, which iconv has apart. */
@@ -241,7 +242,8 @@ append_big5(GString *out, const char *bytes, size_t length)
 		bool symbol = starts_big5_symbol(bytes[start]);
 
 		while (end < length && starts_big5_symbol(bytes[end]) == symbol)
-			end += (guchar)bytes[end] > 0x80 && end + 1 < length ?
+			end += (unsigned char)bytes[end] > 0x80 &&
+			        end + 1 < length ?
 			    2 :
 			    1;
 		append_through(out, symbol ? symbols : characters, BIG5,
@@ -343,5 +345,5 @@ charset_append(
 	else
 		append_converted(out, converter, bytes, length);
 	if (strncmp(out->str + start, BYTE_ORDER_MARK, 3) == 0)
-		g_string_erase(out, (gssize)start, 3);
+		g_string_erase(out, (ssize_t)start, 3);
 }

@@ -42,7 +42,7 @@ unfold(const char *at, const char *end)
 	while (at < end && is_blank(*at))
 		at++;
 	for (; at < end; at++)
-		if ((guchar)*at > '\r' ||
+		if ((unsigned char)*at > '\r' ||
 		    (*at != '\r' && *at != '\n' && *at != '\0'))
 			*next++ = *at;
 	*next = '\0';
@@ -96,4 +96,13 @@ header_unquote(const char *text, GString *out)
 			g_string_append_c(out, *text);
 	}
 	return text;
+}
+
+int
+header_hex_byte(const char *text)
+{
+	if (!g_ascii_isxdigit(text[0]) || !g_ascii_isxdigit(text[1]))
+		return -1;
+	return g_ascii_xdigit_value(text[0]) * 16 +
+	    g_ascii_xdigit_value(text[1]);
 }

@@ -16,3 +16,6 @@ size_t header_scan(const char *bytes, size_t length, const char *const *names,
  * which may be NULL, and returns what follows it.
  */
 const char *header_unquote(const char *text, GString *out);
+
+/* The byte that two hexadecimal digits at text stand for, or -1. */
+int header_hex_byte(const char *text);

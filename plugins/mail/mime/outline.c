@@ -49,7 +49,7 @@ role_of(const struct part *leaf, bool named)
 static struct part *
 main_part(const struct part *related)
 {
-	for (guint i = 0; related->start != NULL && i < related->children->len;
+	for (size_t i = 0; related->start != NULL && i < related->children->len;
 	     i++) {
 		struct part *child = related->children->pdata[i];
 
@@ -57,7 +57,7 @@ main_part(const struct part *related)
 			return child;
 	}
 	/* It should come first, but some senders put the pictures there. */
-	for (guint i = 0; i < related->children->len; i++) {
+	for (size_t i = 0; i < related->children->len; i++) {
 		struct part *child = related->children->pdata[i];
 
 		if (!g_str_has_prefix(child->type, "image/"))
@@ -78,7 +78,7 @@ offers(const struct part *part, bool named)
 		return (1U << role_of(part, named)) & (TEXT | HTML);
 	if (is_type(part, "multipart/related"))
 		return offers(main_part(part), named);
-	for (guint i = 0; i < part->children->len; i++)
+	for (size_t i = 0; i < part->children->len; i++)
 		kinds |= offers(part->children->pdata[i], named);
 	return kinds;
 }
@@ -92,7 +92,7 @@ choose_alternative(const struct part *part, struct choice choice)
 	struct part *text = NULL, *html = NULL;
 	bool text_is_pure = false;
 
-	for (guint i = 0; i < part->children->len; i++) {
+	for (size_t i = 0; i < part->children->len; i++) {
 		struct part *child = part->children->pdata[i];
 		unsigned kinds = offers(child, choice.named);
 
@@ -136,7 +136,7 @@ choose(struct part *part, struct choice choice)
 	} else if (is_type(part, "multipart/related")) {
 		choose(main_part(part), choice);
 	} else {
-		for (guint i = 0; i < part->children->len; i++) {
+		for (size_t i = 0; i < part->children->len; i++) {
 			choose(part->children->pdata[i], choice);
 			choice.named = false;
 		}
@@ -151,7 +151,7 @@ collect_leaves(struct part *part, GPtrArray *leaves)
 		part->number = leaves->len;
 		return;
 	}
-	for (guint i = 0; i < part->children->len; i++)
+	for (size_t i = 0; i < part->children->len; i++)
 		collect_leaves(part->children->pdata[i], leaves);
 }
 
@@ -161,7 +161,7 @@ share_out_body_bytes(GPtrArray *leaves)
 	size_t left[] = { [PART_TEXT] = OUTLINE_MAX_BODY_BYTES,
 		[PART_HTML] = OUTLINE_MAX_BODY_BYTES };
 
-	for (guint i = 0; i < leaves->len; i++) {
+	for (size_t i = 0; i < leaves->len; i++) {
 		struct part *leaf = leaves->pdata[i];
 
 		/* All that is left, since a server's sizes may be estimates. */
@@ -211,7 +211,7 @@ outline_attachment_count(const struct outline *outline)
 {
 	unsigned count = 0;
 
-	for (guint i = 0; i < outline->leaves->len; i++)
+	for (size_t i = 0; i < outline->leaves->len; i++)
 		count += outline_lists(outline->leaves->pdata[i]);
 	return count;
 }

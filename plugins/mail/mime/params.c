@@ -52,7 +52,7 @@ read_bare_value(const char *at, GString *value)
 	bool only_comments = *skip_blanks_and_comments(rest) == '\0';
 
 	g_string_append_len(
-	    value, at, (gssize)(only_comments ? token : length));
+	    value, at, (ssize_t)(only_comments ? token : length));
 	g_strchomp(value->str);
 	return at + length;
 }
@@ -106,10 +106,8 @@ append_extended(GString *out, const char *piece, char **charset)
 	for (; *piece != '\0'; piece++) {
 		char byte = *piece;
 
-		if (byte == '%' && g_ascii_isxdigit(piece[1]) &&
-		    g_ascii_isxdigit(piece[2])) {
-			byte = (char)(g_ascii_xdigit_value(piece[1]) * 16 +
-			    g_ascii_xdigit_value(piece[2]));
+		if (byte == '%' && header_hex_byte(piece + 1) >= 0) {
+			byte = (char)header_hex_byte(piece + 1);
 			piece += 2;
 		}
 		g_string_append_c(out, byte);

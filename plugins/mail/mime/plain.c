@@ -50,7 +50,7 @@ plain_unflow(GString *out, const char *text, bool delete_space)
 		const char *end = line.text + line.length;
 
 		if (!joining && depth > 0) {
-			g_string_append_len(out, text, (gssize)depth);
+			g_string_append_len(out, text, (ssize_t)depth);
 			if (line.length > 0)
 				g_string_append_c(out, ' ');
 		}
@@ -90,10 +90,11 @@ plain_collapse(const char *text, size_t max_chars)
 		const char *start = text;
 
 		text = g_utf8_next_char(text);
-		if ((guchar)*start < 0x80 ? !g_ascii_isgraph(*start) :
-		                            is_gap(g_utf8_get_char(start))) {
+		if ((unsigned char)*start < 0x80 ?
+		        !g_ascii_isgraph(*start) :
+		        is_gap(g_utf8_get_char(start))) {
 			in_word = false;
-		} else if ((guchar)*start < 0x80 ||
+		} else if ((unsigned char)*start < 0x80 ||
 		    !plain_is_padding(g_utf8_get_char(start), in_word)) {
 			if (!in_word && count > 0) {
 				*next++ = ' ';

@@ -21,8 +21,13 @@ struct delimiter {
 	bool closes;
 };
 
+struct splitter {
+	int parts_left;
+	bool types_alone; /* the server has described the rest */
+};
+
 static void read_entity(struct part *part, struct span span,
-    const char *default_type, int depth, int *parts_left);
+    const char *default_type, int depth, struct splitter *splitter);
 
 /* Whether a line that starts with the boundary has nothing else. */
 static bool
@@ -95,7 +100,8 @@ certain_end(struct span span)
 }
 
 static void
-read_children(struct part *part, struct span body, int depth, int *parts_left)
+read_children(
+    struct part *part, struct span body, int depth, struct splitter *splitter)
 {
 	bool digest = strcmp(part->type, "multipart/digest") == 0;
 	struct delimiter delimiter;
@@ -106,7 +112,7 @@ read_children(struct part *part, struct span body, int depth, int *parts_left)
 		return;
 	for (bool more = true; more && !delimiter.closes;) {
 		body.start = delimiter.end;
-		if (--*parts_left < 0) {
+		if (--splitter->parts_left < 0) {
 			add_remainder(part, body);
 			return;
 		}
@@ -120,20 +126,21 @@ read_children(struct part *part, struct span body, int depth, int *parts_left)
 		else if (child.cut)
 			child.end = certain_end(child);
 		read_entity(part_new(part), child,
-		    digest ? "message/rfc822" : NULL, depth + 1, parts_left);
+		    digest ? "message/rfc822" : NULL, depth + 1, splitter);
 	}
 }
 
 /* Returns where the body starts. */
 static const char *
-read_header(struct part *part, struct span span, const char *default_type)
+read_header(struct part *part, struct span span, const char *default_type,
+    bool type_alone)
 {
 	static const char *const names[] = { "Content-Type",
 		"Content-Disposition", "Content-Transfer-Encoding",
 		"Content-ID" };
-	char *fields[G_N_ELEMENTS(names)];
+	char *fields[G_N_ELEMENTS(names)] = { 0 };
 	size_t length = header_scan(span.start, (size_t)(span.end - span.start),
-	    names, fields, G_N_ELEMENTS(names));
+	    names, fields, type_alone ? 1 : G_N_ELEMENTS(names));
 	g_autoptr(GHashTable) type_params = params_new();
 	g_autoptr(GHashTable) other_params = params_new();
 	g_autofree char *type = params_parse(type_params, fields[0]);
@@ -167,18 +174,19 @@ starts_with_text(struct span span)
 
 static void
 read_entity(struct part *part, struct span span, const char *default_type,
-    int depth, int *parts_left)
+    int depth, struct splitter *splitter)
 {
 	struct span header = span;
 
 	if (depth > 0 && starts_with_text(span))
 		header.end = header.start;
-	span.start = read_header(part, header, default_type);
+	span.start =
+	    read_header(part, header, default_type, splitter->types_alone);
 	part->size = span.end - span.start;
 	set_content(part, span);
 	if (!part_is_multipart_type(part) || depth >= MIME_MAX_DEPTH)
 		return;
-	read_children(part, span, depth, parts_left);
+	read_children(part, span, depth, splitter);
 	/* Without its boundaries, it can at least be read. */
 	if (part->children == NULL) {
 		g_free(part->type);
@@ -187,25 +195,25 @@ read_entity(struct part *part, struct span span, const char *default_type,
 }
 
 static struct part *
-split(struct span span)
+split(struct span span, bool types_alone)
 {
 	struct part *root = part_new(NULL);
-	int parts_left = MIME_MAX_PARTS;
+	struct splitter splitter = { MIME_MAX_PARTS, types_alone };
 
-	read_entity(root, span, NULL, 0, &parts_left);
+	read_entity(root, span, NULL, 0, &splitter);
 	return root;
 }
 
 struct part *
 split_message(const char *bytes, size_t length)
 {
-	return split((struct span){ bytes, bytes + length, false });
+	return split((struct span){ bytes, bytes + length, false }, false);
 }
 
 struct part *
 split_message_start(const char *bytes, size_t length)
 {
-	return split((struct span){ bytes, bytes + length, true });
+	return split((struct span){ bytes, bytes + length, true }, false);
 }
 
 /* Copies only as far as the two trees agree. */
@@ -222,7 +230,7 @@ copy_contents(struct part *to, const struct part *from)
 			        from->content_cut });
 		return;
 	}
-	for (guint i = 0; i < MIN(to->children->len, from->children->len); i++)
+	for (size_t i = 0; i < MIN(to->children->len, from->children->len); i++)
 		copy_contents(to->children->pdata[i], from->children->pdata[i]);
 }
 
@@ -230,7 +238,8 @@ void
 split_fill_message(
     struct part *root, const char *bytes, size_t length, bool cut)
 {
-	struct part *found = split((struct span){ bytes, bytes + length, cut });
+	struct part *found =
+	    split((struct span){ bytes, bytes + length, cut }, true);
 
 	copy_contents(root, found);
 	part_free(found);
@@ -240,7 +249,7 @@ void
 split_fill_part(struct part *part, const char *bytes, size_t length, bool cut)
 {
 	struct span span = { bytes, bytes + length, cut };
-	int parts_left = MIME_MAX_PARTS;
+	struct splitter splitter = { MIME_MAX_PARTS, true };
 
 	if (part->children == NULL) {
 		set_content(part, span);
@@ -251,7 +260,7 @@ split_fill_part(struct part *part, const char *bytes, size_t length, bool cut)
 
 	found->type = g_strdup(part->type);
 	found->boundary = g_strdup(part->boundary);
-	read_children(found, span, 1, &parts_left);
+	read_children(found, span, 1, &splitter);
 	copy_contents(part, found);
 	part_free(found);
 }

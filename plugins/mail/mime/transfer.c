@@ -67,8 +67,9 @@ base64_step(struct transfer_decoder *decoder, const char *bytes, size_t length,
 	g_string_set_size(out, start + length / 4 * 3 + 3);
 	g_string_truncate(out,
 	    start +
-	        g_base64_decode_step(bytes, length, (guchar *)out->str + start,
-	            &decoder->pending, &decoder->bits));
+	        g_base64_decode_step(bytes, length,
+	            (unsigned char *)out->str + start, &decoder->pending,
+	            &decoder->bits));
 }
 
 static void
@@ -139,7 +140,7 @@ transfer_decoder_step(struct transfer_decoder *decoder, const char *bytes,
 	else if (decoder->encoding == TRANSFER_UUENCODE)
 		uu_step(decoder, bytes, length, out);
 	else
-		g_string_append_len(out, bytes, (gssize)length);
+		g_string_append_len(out, bytes, (ssize_t)length);
 }
 
 void

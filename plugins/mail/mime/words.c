@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "plugins/mail/mime/charset.h"
+#include "plugins/mail/mime/header.h"
 #include "plugins/mail/mime/transfer.h"
 
 /* =?charset?B?payload?= */
@@ -74,11 +75,8 @@ append_q(GString *out, const char *payload, size_t length)
 		if (byte == '_') {
 			byte = ' ';
 		} else if (byte == '=' && i + 2 < length &&
-		    g_ascii_isxdigit(payload[i + 1]) &&
-		    g_ascii_isxdigit(payload[i + 2])) {
-			byte =
-			    (char)(g_ascii_xdigit_value(payload[i + 1]) * 16 +
-			        g_ascii_xdigit_value(payload[i + 2]));
+		    header_hex_byte(payload + i + 1) >= 0) {
+			byte = (char)header_hex_byte(payload + i + 1);
 			i += 2;
 		}
 		g_string_append_c(out, byte);
@@ -89,7 +87,7 @@ static void
 run_add_word(struct run *run, const struct word *word, GString *out)
 {
 	char *charset =
-	    g_ascii_strdown(word->charset, (gssize)word->charset_length);
+	    g_ascii_strdown(word->charset, (ssize_t)word->charset_length);
 
 	/* Words of UTF-16 each start with their own byte order mark. */
 	if (g_strcmp0(charset, run->charset) != 0 ||

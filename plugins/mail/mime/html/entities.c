@@ -71,7 +71,7 @@ decode_number(GString *out, const char *at)
 	if (!(hex ? g_ascii_isxdigit(*digits) : g_ascii_isdigit(*digits)))
 		return 0;
 
-	guint64 code = g_ascii_strtoull(digits, &end, hex ? 16 : 10);
+	uint64_t code = g_ascii_strtoull(digits, &end, hex ? 16 : 10);
 
 	append_character(out, code <= 0x10ffff ? (gunichar)code : 0);
 	return (size_t)(end - at) + (*end == ';');

@@ -127,7 +127,7 @@ read_text(
 	}
 	if (reader->link != NULL)
 		g_string_append_len(
-		    reader->label, text.start, (gssize)text.length);
+		    reader->label, text.start, (ssize_t)text.length);
 	return layout_add(
 	    &reader->layout, text, frame->quotes, frame->preformatted);
 }

@@ -138,7 +138,7 @@ declare_inline(struct look *look, struct slice text, struct style *style)
 	GArray *declarations = g_array_set_size(look->declarations, 0);
 
 	g_string_truncate(look->text, 0);
-	g_string_append_len(look->text, text.start, (gssize)text.length);
+	g_string_append_len(look->text, text.start, (ssize_t)text.length);
 	declarations_read(look->text->str, declarations, SHEET_MAX_ITEMS);
 	look->report->cut |= declarations->len >= SHEET_MAX_ITEMS;
 	for (size_t i = 0; i < declarations->len; i++)

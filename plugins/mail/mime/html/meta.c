@@ -9,7 +9,7 @@ static char *
 label_in_content(struct slice content)
 {
 	g_autofree char *text =
-	    g_ascii_strdown(content.start, (gssize)content.length);
+	    g_ascii_strdown(content.start, (ssize_t)content.length);
 	const char *label = strstr(text, "charset");
 
 	if (label == NULL)

@@ -415,7 +415,7 @@ has_quirks(const char *html)
 		return true;
 
 	g_autofree char *rest =
-	    g_ascii_strdown(token.text.start, (gssize)token.text.length);
+	    g_ascii_strdown(token.text.start, (ssize_t)token.text.length);
 
 	if (strstr(rest, "html 4.01 transitional") != NULL)
 		return strstr(rest, "http") == NULL;
