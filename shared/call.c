@@ -80,9 +80,14 @@ call_may_wait(struct call *call, struct error *err)
 
 	if (call->slot == NULL || slot_mark_waiting(call->slot, slots / 2))
 		return true;
-	error_set(err, ERROR_EXHAUSTED, NULL,
-	    "Calls that wait may hold only half of the server's slots; "
-	    "try again later, or without waiting.");
+	if (slots < 2)
+		error_invalid(err,
+		    "This server has only one slot, so no call may wait. Ask "
+		    "without waiting.");
+	else
+		error_set(err, ERROR_EXHAUSTED, NULL,
+		    "Calls that wait may hold only half of the server's slots; "
+		    "try again later, or without waiting.");
 	return error_detail(
 	    err, "max_blocking_workers", json_object_new_int64(slots));
 }

@@ -56,6 +56,6 @@ json_object *call_note_list(struct call *call, const char *name);
 
 /*
  * Declares that the call will mostly sleep. Fails with ERROR_EXHAUSTED if such
- * calls already hold half of the slots.
+ * calls already hold half of the slots, and for good if there is only one.
  */
 bool call_may_wait(struct call *call, struct error *err);

@@ -9,6 +9,7 @@
 
 #include "shared/artifacts.h"
 #include "shared/audit.h"
+#include "shared/bulk.h"
 #include "shared/log.h"
 #include "shared/plugin.h"
 #include "shared/scoreboard.h"
@@ -197,6 +198,7 @@ start(
 	    value_at(edition->deployment->settings, "storage.plugin_data_dir"));
 
 	scoreboard_join(worker->number);
+	bulk_prepare();
 	plugins_start();
 	if (!shed_privileges(setup, err) || !store_open(root, err))
 		return false;

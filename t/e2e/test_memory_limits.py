@@ -3,13 +3,15 @@
 What each limit answers is tested with its subject.
 """
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from lab.gateway import memory_kib
 from lab.process import cpu_seconds
-from lab.wire import LIST_FOLDERS, Wire, is_sanitized, wait_for_slots
+from lab.wire import (LIST_FOLDERS, OPERATIONS, Wire, head, is_sanitized,
+                      wait_for_slots)
 
 MIB = 1 << 20
 SLOTS = 8
@@ -93,3 +95,113 @@ def test_a_server_that_announces_four_gigabytes(
     errors = in_every_slot(
         gateway, lambda caller: caller.fails(operation, **arguments))
     assert {error.domain_code for error in errors} == {"response_too_large"}
+
+
+def tool(caller, name, **arguments):
+    """MCP costs more than HTTP, since it gives each result twice."""
+    result = caller.request("POST", "/mcp", {
+        "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {
+            "name": name, "arguments": {"account": "bot", **arguments}},
+    }).json["result"]
+    assert not result["isError"], result
+    return result
+
+
+def multipart(kind, *parts):
+    return b"Content-Type: multipart/%s; boundary=b\r\n\r\n%s--b--\r\n" % (
+        kind, b"".join(b"--b\r\nContent-Type: %s\r\n\r\n%s\r\n" % part
+                       for part in parts))
+
+
+@pytest.mark.parametrize("size, key", [(MIB, "text"), (4 * MIB, "blob")])
+def test_attachments_of_control_characters(gateway, mailbox, size, key):
+    uid = mailbox.add(multipart(
+        b"mixed", (b"text/plain", b"Hello"), (b"text/csv", b"\x01" * size)))
+    assert all(in_every_slot(gateway, lambda caller: len(tool(
+        caller, "imap_get_attachment", message_id=uid,
+        attachment_id="part-2")["content"][1]["resource"][key]) >= size))
+
+
+@pytest.mark.parametrize("byte, character", [(b'"', '"'), (b"\xff", "\ufffd")])
+def test_bodies_that_swell_come_in_stretches(gateway, mailbox, byte, character):
+    size = 2 * MIB - 100
+    uid = mailbox.add(multipart(b"alternative", (b"text/plain", byte * size),
+                                (b"text/html", byte * size)))
+    offset, = set(in_every_slot(gateway, lambda caller: tool(
+        caller, "imap_get_message", message_id=uid,
+        body="both")["structuredContent"]["next_offset"]))
+    assert offset == 2 * MIB // (2 if byte == b'"' else 3)
+    rest = ""
+    while offset is not None:
+        result = gateway.call("imap:get_message", message_id=uid, offset=offset)
+        rest += result["message"]["html_body"]
+        offset = result["next_offset"]
+    assert rest == character * (size - 2 * MIB // (2 if byte == b'"' else 3))
+
+
+LONG_HEADERS = {
+    "subject": b"Subject: " + b"\xff" * 65000,
+    "addresses": b"\r\n".join(
+        name + b": " + b",".join([b'"%s" <a@b.c>' % (b'\\"' * 15)] * 500)
+        for name in (b"To", b"Cc", b"Reply-To")),
+}
+
+
+@pytest.mark.parametrize("header", LONG_HEADERS)
+def test_pages_and_threads_of_long_headers_end_early(gateway, mailbox, header):
+    uids = mailbox.fill(40, make=lambda number: (
+        b"Message-ID: <%d@x>\r\nReferences: <1@x>\r\n%s\r\n\r\nHello\r\n"
+        % (number, LONG_HEADERS[header])))
+    mailbox.create("Other")
+    mailbox.add(b"Subject: Small\r\n\r\n", "Other")
+    assert all(in_every_slot(gateway, lambda caller: tool(
+        caller, "imap_get_message", message_id=uids[0],
+        thread=True)["structuredContent"]["thread_truncated"]))
+    assert all(in_every_slot(gateway, lambda caller: tool(
+        caller, "imap_list_messages",
+        limit=100)["structuredContent"]["next_cursor"]))
+    for arguments in ({}, {"has_attachment": False}, {"folders": ["*"]}):
+        found = []
+        while arguments.get("cursor", "") is not None:
+            page = gateway.call("imap:search_messages", limit=100, **arguments)
+            found += [int(item["id"]) for item in page["messages"]
+                      if item["folder"] == "INBOX"]
+            arguments["cursor"] = page["next_cursor"]
+        assert found == uids[::-1]
+
+
+def test_messages_of_ten_thousand_parts(gateway, mailbox):
+    many = multipart(b"mixed", *[(b"a/b; name=" + b"n" * 100, b"x")] * 9990)
+    uids = mailbox.fill(3, make=lambda number: many)
+
+    def read(caller):
+        items = caller.call("imap:list_messages")["messages"]
+        result = tool(caller, "imap_get_message", message_id=uids[0])
+        return (*(item["attachment_count"] for item in items),
+                len(result["structuredContent"]["message"]["attachments"]))
+
+    assert set(in_every_slot(gateway, read)) == {(9990,) * 4}
+
+
+def test_callers_that_never_read_their_replies(gateway, mailbox, cleanup):
+    """Each reply is six times the message, which is too small to wait."""
+    uid = mailbox.add(b"Subject: x\r\n\r\n" + b"\x01" * 80_000)
+    body = json.dumps({"args": {"account": "bot", "message_id": uid}}).encode()
+    wires = []
+    while len(wires) < 200:
+        wires.append(cleanup.enter_context(Wire(gateway)))
+        wires[-1].send(head("POST", OPERATIONS + "imap:get_message",
+                            f"Content-Length: {len(body)}") + body)
+        if wires[-1].socket.recv(12) == b"HTTP/1.1 503":
+            break
+    assert SLOTS < len(wires) < 200
+    for wire in wires:
+        wire.close()
+    wait_for_slots(gateway, 0)
+
+
+def test_sends_of_the_largest_request(gateway, user):
+    in_every_slot(gateway, lambda caller: tool(
+        caller, "smtp_send_email", to=[user.address], subject="Long",
+        text_body="x" * (MIB - 1000)))
+    assert len(user.sent) == SLOTS

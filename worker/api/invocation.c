@@ -1,6 +1,7 @@
 #include "worker/api/invocation.h"
 
 #include "shared/arguments.h"
+#include "shared/bulk.h"
 #include "shared/log.h"
 #include "shared/metrics.h"
 #include "worker/api/catalogue.h"
@@ -104,6 +105,10 @@ invoke(struct invocation *invocation)
 	g_auto(Call) call = { 0 };
 
 	call_begin(&call, exchange->deployment, exchange->agent);
+	if (operation->effect == EFFECT_READ)
+		bulk_begin();
+	else
+		bulk_end();
 	call.operation = operation;
 	call.slot = exchange->slot;
 	call.args =

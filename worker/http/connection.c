@@ -1,5 +1,6 @@
 #include "worker/http/connection.h"
 
+#include "shared/bulk.h"
 #include "shared/clock.h"
 #include "shared/log.h"
 #include "shared/metrics.h"
@@ -30,6 +31,7 @@ struct connection {
 	struct exchange *exchange; /* NULL between requests */
 	struct job job;
 	size_t sent; /* of the reply's body */
+	size_t unsent; /* see bulk_count_unsent() */
 	bool framed; /* the reply has its head */
 	bool used; /* it has had a request */
 	bool lost; /* it waits only for its work to end */
@@ -72,6 +74,7 @@ connection_close(struct connection *connection)
 	if (connection->exchange != NULL)
 		slot_release(&connection->exchange->slot);
 	g_clear_pointer(&connection->exchange, exchange_free);
+	bulk_count_unsent(&connection->unsent, 0);
 	g_queue_unlink(&all->members, &connection->link);
 	g_free(connection);
 	metrics_set_connections(all->members.length);
@@ -315,6 +318,14 @@ skip_body(struct connection *connection)
 	return io;
 }
 
+/* Before the end, so that a caller never meets its own last call. */
+static bool
+may_release_slot(size_t left)
+{
+	return left <= (bulk_too_much_is_unsent() ? SSL3_RT_MAX_PLAIN_LENGTH :
+	                                            SLOTLESS_REPLY_BYTES);
+}
+
 static enum io
 send_reply(struct connection *connection)
 {
@@ -322,8 +333,7 @@ send_reply(struct connection *connection)
 	GString *out = exchange->reply.body;
 	size_t before = connection->sent;
 
-	/* Before the end, so that a caller never meets its own last call. */
-	if (exchange->work == NULL && out->len - before <= SLOTLESS_REPLY_BYTES)
+	if (exchange->work == NULL && may_release_slot(out->len - before))
 		slot_release(&exchange->slot);
 	if (before < out->len) {
 		enum io io = transport_send(&connection->transport,
@@ -339,6 +349,7 @@ send_reply(struct connection *connection)
 	}
 	g_string_truncate(out, 0);
 	connection->sent = 0;
+	bulk_count_unsent(&connection->unsent, 0);
 	if (!connection->framed)
 		return proceed(connection);
 	if (exchange->work != NULL)
@@ -395,10 +406,13 @@ on_socket(
 static void
 run_work(void *context)
 {
-	struct exchange *exchange = ((struct connection *)context)->exchange;
+	struct connection *connection = context;
+	struct exchange *exchange = connection->exchange;
 
 	log_set_request(exchange->id);
 	exchange->work(exchange);
+	bulk_count_unsent(&connection->unsent, exchange->reply.body->len);
+	bulk_end();
 	log_set_request(NULL);
 }
 

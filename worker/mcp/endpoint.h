@@ -8,6 +8,6 @@
 
 #define MCP_MAX_BATCH 16
 /* Once a batch's reply is this long, its remaining calls are not made. */
-#define MCP_MAX_BATCH_BYTES 4194304
+#define MCP_MAX_BATCH_BYTES 524288
 
 void mcp_start(struct exchange *exchange);

@@ -6,6 +6,7 @@
 #include "plugins/imap/session/listing.h"
 #include "plugins/imap/session/validity.h"
 #include "shared/arguments.h"
+#include "shared/bulk.h"
 #include "shared/clock.h"
 #include "shared/json.h"
 
@@ -284,6 +285,7 @@ wait_for_mail(
 			return g_steal_pointer(&result);
 		if (first && !call_may_wait(call, err))
 			return NULL;
+		bulk_yield();
 		g_usleep((gulong)MIN(left, G_TIME_SPAN_SECOND));
 		/* The caller may have no right to mail that comes from now on.
 		 */

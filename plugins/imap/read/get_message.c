@@ -10,6 +10,9 @@
 #include "plugins/mail/mime/links.h"
 #include "plugins/mail/mime/plain.h"
 
+/* Of the bodies in one reply, as JSON. A byte of a message can take six. */
+#define MAX_SHOWN_BYTES ((size_t)4 << 20)
+
 static const struct field params[] = {
 	ACCOUNT_PARAM,
 	IMAP_MESSAGE_ID_PARAM,
@@ -66,29 +69,51 @@ body_is(const struct call *call, const char *choice)
 static const char *
 skip_chars(const char *text, int64_t count)
 {
-	for (; count > 0 && *text != '\0'; count--)
+	for (; text != NULL && count > 0 && *text != '\0'; count--)
 		text = g_utf8_next_char(text);
 	return text;
 }
 
-/* Puts the stretch that the caller asked for. Returns whether more follows. */
-static bool
-put_stretch(const struct call *call, json_object *message, const char *key,
-    const char *text)
+static size_t
+escaped_size(unsigned char byte)
 {
-	int64_t max_chars = value_int(call->args, "max_chars");
+	if (byte >= ' ')
+		return byte == '"' || byte == '\\' ? 2 : 1;
+	return strchr("\b\f\n\r\t", byte) != NULL ? 2 : 6;
+}
 
+/* Lowers *max_chars, where 0 is no limit, to what fits in so many bytes. */
+static void
+fit_chars(const char *text, size_t bytes, int64_t *max_chars)
+{
+	int64_t chars = 0;
+	size_t size = 0;
+
+	if (text == NULL || strlen(text) <= bytes / 6)
+		return;
+	for (; *text != '\0' && size <= bytes; text++) {
+		chars += (*text & 0xc0) != 0x80;
+		size += escaped_size(*text);
+	}
+	if (size > bytes && (*max_chars == 0 || chars <= *max_chars))
+		*max_chars = chars - 1;
+}
+
+/* Puts the start of the text. Returns whether more follows. */
+static bool
+put_stretch(
+    json_object *message, const char *key, const char *text, int64_t max_chars)
+{
 	if (text == NULL) {
 		value_put(message, key, NULL);
 		return false;
 	}
 
-	const char *start = skip_chars(text, value_int(call->args, "offset"));
 	const char *end =
-	    max_chars > 0 ? skip_chars(start, max_chars) : strchr(start, '\0');
+	    max_chars > 0 ? skip_chars(text, max_chars) : strchr(text, '\0');
 
-	value_put(message, key,
-	    json_object_new_string_len(start, (int)(end - start)));
+	value_put(
+	    message, key, json_object_new_string_len(text, (int)(end - text)));
 	return *end != '\0';
 }
 
@@ -98,22 +123,27 @@ put_bodies(
 {
 	json_object *message = value_get(result, "message");
 	const char *text = body_is(call, "none") ? NULL : body->text;
+	int64_t offset = value_int(call->args, "offset");
+	int64_t max_chars = value_int(call->args, "max_chars");
+	const char *html = skip_chars(body->html, offset);
+	size_t share = MAX_SHOWN_BYTES / (text != NULL && html != NULL ? 2 : 1);
 	g_autofree char *stripped = NULL;
 
 	if (text != NULL && value_bool(call->args, "strip_quotes"))
 		text = stripped = plain_strip_quotes(text);
+	text = skip_chars(text, offset);
+	fit_chars(text, share, &max_chars);
+	fit_chars(html, share, &max_chars);
 
-	bool truncated = put_stretch(call, message, "text_body", text);
+	bool truncated = put_stretch(message, "text_body", text, max_chars);
 
-	truncated |= put_stretch(call, message, "html_body", body->html);
-	if (value_get(call->args, "max_chars") != NULL ||
+	truncated |= put_stretch(message, "html_body", html, max_chars);
+	if (truncated || value_get(call->args, "max_chars") != NULL ||
 	    value_get(call->args, "offset") != NULL) {
 		value_put_bool(result, "truncated", truncated);
 		value_put(result, "next_offset",
-		    truncated ?
-		        json_object_new_int64(value_int(call->args, "offset") +
-		            value_int(call->args, "max_chars")) :
-		        NULL);
+		    truncated ? json_object_new_int64(offset + max_chars) :
+		                NULL);
 	}
 	if (body->cut)
 		value_put_bool(result, "body_incomplete", true);

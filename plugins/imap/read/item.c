@@ -310,16 +310,26 @@ load_shelf(struct shelf *shelf, const GPtrArray *items, unsigned need,
     struct error *err)
 {
 	if (!shelf->overflowed) {
-		if (load_together(shelf, items, need, err))
+		imap_limit_replies(shelf->desk->imap, ITEMS_MAX_BYTES);
+
+		bool loaded = load_together(shelf, items, need, err);
+
+		imap_limit_replies(shelf->desk->imap, SIZE_MAX);
+		if (loaded)
 			return true;
 		if (!shelf_survive_overflow(shelf, err))
 			return false;
 	}
-	if (!fetch_together(shelf, items, need & NEED_FLAGS, err))
+	return fetch_together(shelf, items, need & NEED_FLAGS, err);
+}
+
+bool
+item_finish(struct item *item, unsigned need, size_t *weight, struct error *err)
+{
+	if (item->shelf->overflowed && !load_alone(item, need, err))
 		return false;
-	for (guint i = 0; i < items->len; i++)
-		if (!load_alone(items->pdata[i], need, err))
-			return false;
+	if (item->summary != NULL)
+		*weight += item->summary->weight;
 	return true;
 }
 
@@ -381,7 +391,14 @@ load_on_tour(const GPtrArray *groups, unsigned need, struct error *err)
 		if (!tour_add(tour, shelf, exchange, err))
 			return false;
 	}
-	if (!tour_run(tour, err))
+	imap_limit_replies(first->desk->imap, ITEMS_MAX_BYTES);
+
+	bool toured = tour_run(tour, err);
+
+	imap_limit_replies(first->desk->imap, SIZE_MAX);
+	for (guint i = 0; !toured && i < groups->len; i++)
+		shelf_of(groups->pdata[i])->overflowed = true;
+	if (!toured)
 		return shelf_survive_overflow(first, err);
 	for (guint i = 0; i < groups->len; i++)
 		items_absorb(groups->pdata[i],

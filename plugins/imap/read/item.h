@@ -3,6 +3,12 @@
 
 #include "plugins/imap/read/summary.h"
 
+/*
+ * The memory for the items of one page or thread, and for the replies that
+ * describe many at once. Strangers decide how much each takes.
+ */
+#define ITEMS_MAX_BYTES ((size_t)2 << 20)
+
 /* Sets of these say what to fetch. */
 enum {
 	NEED_FLAGS = 1,
@@ -39,11 +45,18 @@ void items_absorb(
     const GPtrArray *items, const struct imap_exchange *answer, unsigned need);
 
 /*
- * Fetches what the items still lack and the cache does not have. Afterwards
- * each has all that is needed, or is .gone. They may be of several folders.
+ * Fetches what the items still lack and the cache does not have, all at once,
+ * unless that is too much. They may be of several folders.
  */
 bool items_load(
     struct item *const *items, size_t count, unsigned need, struct error *err);
+
+/*
+ * Call this on each before its use. It then has all that is needed, or is
+ * .gone. Adds its memory to *weight.
+ */
+bool item_finish(
+    struct item *item, unsigned need, size_t *weight, struct error *err);
 
 /* A new array of the flags in the row that policy shows. */
 json_object *item_flags(

@@ -111,7 +111,12 @@ fetch_places(struct walk *walk, uint32_t low, uint32_t high, bool with_details,
 	if (with_details && (walk->need & NEED_SUMMARY))
 		imap_ask(exchange, "FETCH %u:%u (UID %t)", low, high, details)
 		    ->may_fail = true;
-	if (!shelf_run_fetch(walk->shelf, exchange, err))
+	imap_limit_replies(walk->shelf->desk->imap, ITEMS_MAX_BYTES);
+
+	bool fetched = shelf_run_fetch(walk->shelf, exchange, err);
+
+	imap_limit_replies(walk->shelf->desk->imap, SIZE_MAX);
+	if (!fetched)
 		return with_details &&
 		    shelf_survive_overflow(walk->shelf, err) &&
 		    fetch_places(walk, low, high, false, err);

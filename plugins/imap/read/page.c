@@ -13,7 +13,7 @@ struct page {
 	GPtrArray *candidates;
 	bool more; /* there are candidates beyond those */
 	int64_t total; /* of candidates, on all pages */
-	size_t examined;
+	const struct item *last; /* that was examined */
 	GPtrArray *chosen; /* borrows from candidates */
 };
 
@@ -155,26 +155,53 @@ choose(struct page *page, struct error *err)
 	const struct filter *filter = &page->request->filter;
 	bool scans = filter_needs_scan(filter);
 	struct item **items = (struct item **)page->candidates->pdata;
-	size_t count = page->candidates->len;
+	size_t count = page->candidates->len, weight = 0, at = 0;
 
-	while (page->examined < count &&
-	    page->chosen->len < page->request->limit) {
-		size_t at = page->examined++;
+	for (; at < count && page->chosen->len < page->request->limit &&
+	     weight <= ITEMS_MAX_BYTES;
+	     at++) {
+		size_t with_it = weight;
 
+		page->last = items[at];
 		if (scans && at % SCAN_STEP == 0 &&
 		    !items_load(items + at, MIN(SCAN_STEP, count - at),
 		        NEED_SUMMARY, err))
 			return false;
-		if (!scans ||
-		    (!items[at]->gone &&
-		        filter_admits(filter, items[at]->summary)))
-			g_ptr_array_add(page->chosen, items[at]);
-		else
+		if (scans &&
+		    !item_finish(items[at], NEED_SUMMARY, &with_it, err))
+			return false;
+		if (scans &&
+		    (items[at]->gone ||
+		        !filter_admits(filter, items[at]->summary))) {
 			g_clear_pointer(&items[at]->summary, summary_release);
+			continue;
+		}
+		g_ptr_array_add(page->chosen, items[at]);
+		weight = with_it;
 	}
-	page->more |= page->examined < count;
-	return items_load((struct item **)page->chosen->pdata,
-	    page->chosen->len, members_need(page->request->members), err);
+	page->more |= at < count;
+	return true;
+}
+
+/* A page that grows too large ends early, and its cursor leads to the rest. */
+static bool
+load_chosen(struct page *page, struct error *err)
+{
+	unsigned need = members_need(page->request->members);
+	struct item **items = (struct item **)page->chosen->pdata;
+	size_t count = page->chosen->len, weight = 0, at = 0;
+
+	if (!items_load(items, count, need, err))
+		return false;
+	for (; at < count && weight <= ITEMS_MAX_BYTES; at++)
+		if (!item_finish(items[at], need, &weight, err))
+			return false;
+	if (at < count) {
+		page->last = items[at - 1];
+		page->more = true;
+		g_ptr_array_set_size(page->chosen, (int)at);
+	}
+	return true;
 }
 
 static bool
@@ -212,8 +239,7 @@ put_extent(const struct page *page, json_object *result, struct error *err)
 	else
 		value_put(result, "total", NULL);
 	if (page->more) {
-		cursor = cursor_issue(request->search,
-		    page->candidates->pdata[page->examined - 1], err);
+		cursor = cursor_issue(request->search, page->last, err);
 		if (cursor == NULL)
 			return false;
 	}
@@ -232,6 +258,6 @@ page_find(struct page_request *request, struct shelf *shelves, size_t count,
 	};
 
 	return take_candidates(&page, shelves, count, err) &&
-	    choose(&page, err) && put_messages(&page, result, err) &&
-	    put_extent(&page, result, err);
+	    choose(&page, err) && load_chosen(&page, err) &&
+	    put_messages(&page, result, err) && put_extent(&page, result, err);
 }

@@ -72,6 +72,7 @@ summary_new(const struct row *row, const struct imap_value *header,
 	summary->size = row_size(row);
 	summary->arrival = row_arrival(row);
 	summary->attachment_count = -1;
+	summary->weight = weigh(summary);
 	if (outline == NULL)
 		return summary;
 	summary->attachment_count = (int)outline_attachment_count(outline);
@@ -114,6 +115,7 @@ void
 summary_remember(
     const struct shelf *shelf, uint32_t uid, struct summary *summary)
 {
+	summary->weight = weigh(summary);
 	cache_put(shelf_key(shelf, CACHE_SUMMARY, uid), summary,
-	    summary_release, weigh(summary));
+	    summary_release, summary->weight);
 }

@@ -21,6 +21,7 @@ struct summary {
 	int64_t size;
 	struct arrival arrival;
 	int attachment_count; /* -1 if the server described no parts */
+	size_t weight; /* its memory, roughly */
 	char *snippet; /* NULL if no text was read */
 	char *row_start; /* see describe_row_start(); may be NULL */
 	/* Where the body starts, for fetching it without a look first. */

@@ -17,6 +17,7 @@ struct thread {
 	guint first_id; /* these two span the current search */
 	guint end_id;
 	GPtrArray *items;
+	size_t weight; /* of those */
 	bool truncated;
 };
 
@@ -165,8 +166,15 @@ search_shelf(struct thread *thread, struct shelf *shelf, struct error *err)
 	        thread->items->len - first, NEED_ALL, err))
 		return false;
 	for (guint i = first; i < thread->items->len; i++) {
-		const struct item *item = thread->items->pdata[i];
+		struct item *item = thread->items->pdata[i];
 
+		if (thread->weight > ITEMS_MAX_BYTES) {
+			g_ptr_array_set_size(thread->items, (int)i);
+			thread->truncated = true;
+			break;
+		}
+		if (!item_finish(item, NEED_ALL, &thread->weight, err))
+			return false;
 		if (!item->gone)
 			follow(thread, &item->summary->envelope);
 	}
@@ -183,8 +191,10 @@ search_shelves(struct thread *thread, struct error *err)
 		thread->end_id =
 		    MIN(thread->first_id + IDS_PER_SEARCH, thread->ids->len);
 		for (guint i = 0; i < thread->shelves->len; i++)
-			if (!search_shelf(
-			        thread, thread->shelves->pdata[i], err))
+			if (thread->weight > ITEMS_MAX_BYTES)
+				thread->truncated = true;
+			else if (!search_shelf(
+			             thread, thread->shelves->pdata[i], err))
 				return false;
 	}
 	thread->truncated |= thread->end_id < thread->ids->len;
@@ -259,7 +269,8 @@ thread_put(json_object *result, const struct opened *opened, struct error *err)
 	add_own_ids(&thread, &opened->summary->envelope);
 	if (!add_shelves(&thread, opened->shelf, err) ||
 	    !search_shelves(&thread, err) ||
-	    !items_load((struct item **)items->pdata, 1, NEED_ALL, err))
+	    !items_load((struct item **)items->pdata, 1, NEED_ALL, err) ||
+	    !item_finish(items->pdata[0], NEED_ALL, &thread.weight, err))
 		return false;
 	note_folders(opened->shelf->folder->call, &thread);
 	put_items(result, &thread);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "shared/bulk.h"
 #include "shared/store.h"
 
 /* The longest literal that LITERAL- lets a client send unasked. */
@@ -41,6 +42,7 @@ imap_dialogue_new(struct link *link, uint64_t max_response_bytes)
 	dialogue->round_trip = G_MAXINT64;
 	dialogue->parser = imap_parser_new();
 	dialogue->max_response_bytes = max_response_bytes;
+	dialogue->room = SIZE_MAX;
 	dialogue->capabilities =
 	    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	imap_parser_budget(dialogue->parser, max_response_bytes, NULL);
@@ -65,6 +67,20 @@ imap_dialogue_has(const struct imap_dialogue *dialogue, const char *capability)
 	return g_hash_table_contains(dialogue->capabilities, capability);
 }
 
+static bool
+count_memory(struct imap_dialogue *dialogue, struct error *err)
+{
+	size_t growth = imap_parser_growth(dialogue->parser);
+
+	if (growth > dialogue->room)
+		return error_set(err, ERROR_UPSTREAM_PROTOCOL,
+		    "response_too_large",
+		    "The IMAP server's reply is too large. Ask for less at a "
+		    "time.");
+	dialogue->room -= growth;
+	return bulk_hold(growth, err);
+}
+
 struct imap_response *
 imap_dialogue_read(struct imap_dialogue *dialogue, struct error *err)
 {
@@ -82,6 +98,10 @@ imap_dialogue_read(struct imap_dialogue *dialogue, struct error *err)
 		        dialogue->parser, &bytes, &left, &response, err))
 			return NULL;
 		link_skip(dialogue->link, offered - left);
+		if (!count_memory(dialogue, err)) {
+			imap_response_free(response);
+			return NULL;
+		}
 	}
 	if (response->status != IMAP_BYE)
 		return response;

@@ -16,6 +16,7 @@ struct imap_dialogue {
 	struct link *link;
 	struct imap_parser *parser;
 	uint64_t max_response_bytes;
+	size_t room; /* memory left for the replies to this exchange */
 	GHashTable *capabilities; /* a set of names in upper case */
 	uint64_t last_tag;
 	gint64 round_trip; /* the quickest exchange so far */

@@ -3,20 +3,24 @@
 #include "plugins/imap/account.h"
 #include "plugins/imap/session/login.h"
 #include "plugins/imap/session/private.h"
+#include "shared/bulk.h"
 
 struct imap *
 imap_borrow(struct call *call, const struct account *account, struct error *err)
 {
-	struct mail_connection *connection = pool_borrow(&imap_pool_protocol,
-	    imap_account(account)->endpoint, call->deadline, err);
+	struct mail_connection *connection;
 	struct imap *imap;
 
+	bulk_yield();
+	connection = pool_borrow(&imap_pool_protocol,
+	    imap_account(account)->endpoint, call->deadline, err);
 	if (connection == NULL)
 		return NULL;
 	imap = g_new0(struct imap, 1);
 	imap->call = call;
 	imap->account = account;
 	imap->connection = connection;
+	imap->room = SIZE_MAX;
 	return imap;
 }
 
@@ -27,6 +31,13 @@ imap_release(struct imap *imap)
 		return;
 	pool_return(imap->connection);
 	g_free(imap);
+}
+
+void
+imap_limit_replies(struct imap *imap, size_t bytes)
+{
+	if (imap != NULL)
+		imap->room = bytes;
 }
 
 struct imap_dialogue *
@@ -86,7 +97,9 @@ attempt(struct imap *imap, struct imap_exchange *exchange, bool changes,
 	/* Accounts that share a connection may differ in this. */
 	dialogue->max_response_bytes =
 	    imap_account(imap->account)->max_response_bytes;
+	dialogue->room = imap->room;
 	finished = imap_dialogue_run(dialogue, exchange, err);
+	dialogue->room = SIZE_MAX;
 	for (size_t i = 0; i < exchange->commands->len; i++) {
 		const struct imap_command *command =
 		    exchange->commands->pdata[i];

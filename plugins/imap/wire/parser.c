@@ -13,6 +13,7 @@ struct imap_parser {
 	uint64_t budget;
 	uint64_t bytes_left;
 	size_t values_left;
+	size_t growth;
 	const struct imap_sink *sink;
 
 	/* The response so far, without its literals and line ends. */
@@ -168,6 +169,7 @@ fill_literal(struct imap_parser *parser, const char *bytes, size_t length,
 	if (parser->literal_end == NULL)
 		return parser->sink->write(
 		    parser->sink->context, bytes, length, err);
+	parser->growth += length;
 	parser->literal_end = mempcpy(parser->literal_end, bytes, length);
 	return true;
 }
@@ -195,8 +197,12 @@ static bool
 end_response(struct imap_parser *parser, struct imap_response **response,
     struct error *err)
 {
+	size_t values_before = parser->values_left;
+
 	*response = imap_tokenize(parser->line, &parser->head, parser->literals,
 	    &parser->values_left);
+	parser->growth +=
+	    (values_before - parser->values_left) * sizeof(struct imap_value);
 	if (*response == NULL)
 		return too_large(parser, err);
 	if (may_stream(parser) &&
@@ -259,11 +265,21 @@ imap_parser_feed(struct imap_parser *parser, const char **bytes, size_t *length,
 				return false;
 			continue;
 		}
+		parser->growth += taken;
 		g_string_append_len(parser->line, piece, (gssize)taken);
 		if (newline != NULL && !end_line(parser, response, err))
 			return false;
 	}
 	return true;
+}
+
+size_t
+imap_parser_growth(struct imap_parser *parser)
+{
+	size_t growth = parser->growth;
+
+	parser->growth = 0;
+	return growth;
 }
 
 GPtrArray *

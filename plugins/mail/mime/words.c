@@ -108,7 +108,11 @@ words_finish(GString *text)
 	for (size_t i = 0; i < text->len; i++)
 		if (g_ascii_iscntrl(text->str[i]))
 			text->str[i] = ' ';
-	return g_strstrip(g_string_free(text, FALSE));
+	/* A GString takes 128 bytes at least, and a header may make 4,000. */
+	char *finished = g_strdup(g_strstrip(text->str));
+
+	g_string_free(text, TRUE);
+	return finished;
 }
 
 char *

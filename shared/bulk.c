@@ -1,0 +1,121 @@
+#include "shared/bulk.h"
+
+#include <malloc.h>
+#include <stdatomic.h>
+
+#include "shared/clock.h"
+
+/* A reply of up to this size is one TLS record, and is not worth counting. */
+#define SMALL_REPLY_BYTES 16384
+/* Above the buffers of uploads and downloads, which should be reused. */
+#define MAPPED_BYTES (1 << 20)
+
+static GMutex lock;
+static GCond changed;
+static GQueue queue; /* the first has the turn, or is next */
+static atomic_size_t unsent;
+
+static _Thread_local struct {
+	bool counting;
+	bool has_turn;
+	size_t held;
+} own;
+
+void
+bulk_prepare(void)
+{
+#ifdef __GLIBC__
+	/* Left alone, both grow to the largest block that was ever freed. */
+	mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES);
+	mallopt(M_TRIM_THRESHOLD, MAPPED_BYTES);
+#endif
+}
+
+static void
+leave_queue(void)
+{
+	g_mutex_lock(&lock);
+	g_queue_remove(&queue, &own);
+	g_cond_broadcast(&changed);
+	g_mutex_unlock(&lock);
+}
+
+void
+bulk_yield(void)
+{
+	if (!own.has_turn)
+		return;
+#ifdef __GLIBC__
+	/* Each thread has a heap of its own, so the next could not reuse it. */
+	if (own.held > MAPPED_BYTES)
+		malloc_trim(0);
+#endif
+	own.has_turn = false;
+	leave_queue();
+}
+
+void
+bulk_end(void)
+{
+	bulk_yield();
+	own.counting = false;
+	own.held = 0;
+}
+
+void
+bulk_begin(void)
+{
+	bulk_end();
+	own.counting = true;
+}
+
+static bool
+await_turn(void)
+{
+	gint64 deadline = clock_in_seconds(BULK_WAIT_SECONDS);
+
+	g_mutex_lock(&lock);
+	g_queue_push_tail(&queue, &own);
+	do
+		own.has_turn = g_queue_peek_head(&queue) == &own &&
+		    !bulk_too_much_is_unsent();
+	while (!own.has_turn && g_cond_wait_until(&changed, &lock, deadline));
+	g_mutex_unlock(&lock);
+	if (!own.has_turn)
+		leave_queue();
+	return own.has_turn;
+}
+
+bool
+bulk_hold(size_t bytes, struct error *err)
+{
+	if (!own.counting)
+		return true;
+	own.held += bytes;
+	if (own.held <= BULK_BYTES || own.has_turn || await_turn())
+		return true;
+	error_set(err, ERROR_EXHAUSTED, NULL,
+	    "The server is busy with other large reads; try again later.");
+	return error_retry(err, TRANSIENT_YES, REPLAY_SAFE);
+}
+
+void
+bulk_count_unsent(size_t *counted, size_t bytes)
+{
+	if (bytes <= SMALL_REPLY_BYTES)
+		bytes = 0;
+	if (bytes == *counted)
+		return;
+	g_mutex_lock(&lock);
+	unsent = unsent - *counted + bytes;
+	if (bytes < *counted)
+		g_cond_broadcast(&changed);
+	g_mutex_unlock(&lock);
+	*counted = bytes;
+}
+
+bool
+bulk_too_much_is_unsent(void)
+{
+	return unsent > BULK_MAX_UNSENT_BYTES;
+}
