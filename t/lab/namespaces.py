@@ -34,6 +34,15 @@ def with_mounts(*mounts: list[str | Path]) -> list[str]:
     return [*UNSHARE, "sh", "-c", " && ".join([*steps, 'exec "$@"']), "sh"]
 
 
+def _start_loopback() -> None:
+    with socket.socket() as control:
+        try:
+            fcntl.ioctl(control, SIOCSIFFLAGS,
+                        struct.pack("16sH22x", b"lo", IFF_UP))
+        except PermissionError:
+            pytest.skip("needs CAP_NET_ADMIN")
+
+
 @contextlib.contextmanager
 def private_network() -> Iterator[None]:
     """Give this thread, and what it starts, a loopback and nothing else."""
@@ -42,9 +51,7 @@ def private_network() -> Iterator[None]:
         if libc.unshare(CLONE_NEWNET) != 0:
             pytest.skip("needs a network namespace")
         try:
-            with socket.socket() as control:
-                fcntl.ioctl(control, SIOCSIFFLAGS,
-                            struct.pack("16sH22x", b"lo", IFF_UP))
+            _start_loopback()
             yield
         finally:
             if libc.setns(outside.fileno(), CLONE_NEWNET) != 0:
