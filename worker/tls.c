@@ -53,10 +53,22 @@ allowed_ciphers(const SSL_CTX *context, const char *const *names)
 	return g_string_free(list, FALSE);
 }
 
+static int (*usual_judge)(const SSL *ssl, const SSL_CTX *context, int use,
+    int bits, int nid, void *subject, void *data);
+
 /*
- * A new context has the machine's policy, which we narrow and never widen. The
- * key-exchange groups stay as they are, so that newer ones come with OpenSSL.
+ * A stranger could ask for ffdhe8192, and hold the event loop for 100 ms. A
+ * list of our own groups would lack those that a newer OpenSSL brings.
  */
+static int
+refuse_finite_fields(const SSL *ssl, const SSL_CTX *context, int use, int bits,
+    int nid, void *subject, void *data)
+{
+	return (nid < NID_ffdhe2048 || nid > NID_ffdhe8192) &&
+	    usual_judge(ssl, context, use, bits, nid, subject, data);
+}
+
+/* A new context has the machine's policy, which we narrow and never widen. */
 static bool
 narrow_policy(SSL_CTX *context)
 {
@@ -64,6 +76,8 @@ narrow_policy(SSL_CTX *context)
 	g_autofree char *tls12 = allowed_ciphers(context, tls12_ciphers);
 	long oldest = *tls12 != '\0' ? TLS1_2_VERSION : TLS1_3_VERSION;
 
+	usual_judge = SSL_CTX_get_security_callback(context);
+	SSL_CTX_set_security_callback(context, refuse_finite_fields);
 	oldest = MAX(oldest, SSL_CTX_get_min_proto_version(context));
 	return SSL_CTX_set_min_proto_version(context, oldest) == 1 &&
 	    SSL_CTX_set_ciphersuites(context, tls13) == 1 &&

@@ -42,6 +42,12 @@ def test_the_machine_chooses_the_groups(under):
     assert not cipher(gateway, "-groups", "X25519")
 
 
+def test_costly_finite_field_groups_are_passed_over(under):
+    gateway = under("")
+    assert not cipher(gateway, "-groups", "ffdhe2048:ffdhe8192")
+    assert cipher(gateway, "-groups", "ffdhe8192:P-256")
+
+
 @pytest.mark.skipif(ssl.OPENSSL_VERSION_INFO < (3, 5), reason="no ML-KEM")
 def test_post_quantum_key_exchange_works(under):
     assert cipher(under(""), "-groups", "X25519MLKEM768")
