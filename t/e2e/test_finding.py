@@ -272,6 +272,13 @@ def test_waits_leave_slots_and_connections_to_others(serve, mailbox):
         assert next(replies).result().status == 200
 
 
+def test_one_slot_never_allows_a_wait_and_says_so(serve):
+    gateway = serve(limits={"max_blocking_workers": 1})
+    error = gateway.fails(SEARCH, query="Body", wait_seconds=25)
+    assert (error.status, error.transient) == (422, "no")
+    assert "only one slot" in error.message
+
+
 def test_unread_mail_is_triaged_in_few_bytes(gateway, mailbox):
     text = "A line of a newsletter that nobody asked for.\n" * 130
     raw = compose("Weekly news from the allotment society", text,

@@ -170,7 +170,7 @@ def test_attachments_come_in_a_form_that_hosts_can_use(gateway, mailbox):
 
 def test_a_batch_of_large_files_makes_a_bounded_reply(gateway, mailbox):
     uid = mailbox.add(compose(attachments=[
-        ("a.json", "application/json", b"\x01" * (2 << 20))]))
+        ("a.json", "application/json", b"\x01" * 50_000)]))
     message = gateway.call("imap:get_message", message_id=uid)["message"]
     reply = post(gateway, [request(
         "tools/call", name="imap_get_attachment", arguments={

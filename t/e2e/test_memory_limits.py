@@ -160,10 +160,13 @@ def test_pages_and_threads_of_long_headers_end_early(gateway, mailbox, header):
     assert all(in_every_slot(gateway, lambda caller: tool(
         caller, "imap_list_messages",
         limit=100)["structuredContent"]["next_cursor"]))
-    for arguments in ({}, {"has_attachment": False}, {"folders": ["*"]}):
+    for operation, arguments in (
+            ("imap:list_messages", {}),
+            ("imap:search_messages", {"has_attachment": False}),
+            ("imap:search_messages", {"folders": ["*"], "unread": True})):
         found = []
         while arguments.get("cursor", "") is not None:
-            page = gateway.call("imap:search_messages", limit=100, **arguments)
+            page = gateway.call(operation, limit=100, **arguments)
             found += [int(item["id"]) for item in page["messages"]
                       if item["folder"] == "INBOX"]
             arguments["cursor"] = page["next_cursor"]
