@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/bare_word.h"
+#include "shared/bare_word.h"
 #include "shared/json.h"
 #include "shared/text.h"
 

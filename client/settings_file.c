@@ -5,9 +5,9 @@
 #include <unistd.h>
 #include <yaml.h>
 
-#include "client/bare_word.h"
 #include "client/files.h"
 #include "client/report.h"
+#include "shared/bare_word.h"
 
 #define MAX_FILE_BYTES 65536
 

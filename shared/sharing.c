@@ -76,8 +76,28 @@ sharing_add(GHashTable *met, json_object *taken)
 	return json_object_get(first);
 }
 
+void
+sharing_put(json_object *object, const char *key, json_object *taken)
+{
+	if (json_object_object_add_ex(object, g_intern_string(key), taken,
+	        JSON_C_OBJECT_KEY_IS_CONSTANT) != 0)
+		g_error("out of memory");
+}
+
+/* A new container with room for as many children, or a copy of a scalar. */
+static json_object *
+empty_like(json_object *value)
+{
+	if (json_object_is_type(value, json_type_object))
+		return json_object_new_object();
+	if (json_object_is_type(value, json_type_array))
+		return json_object_new_array_ext(
+		    (int)MAX(value_count(value), 1));
+	return value_copy(value);
+}
+
 /*
- * The encoding is an array with each value once, and the tree itself last. A
+ * The encoding has a line of JSON for each value, and the tree itself last. A
  * container holds the positions of its children, which come before it.
  */
 static json_object *
@@ -88,22 +108,17 @@ encode_value(GString *out, json_object *value, GHashTable *positions)
 
 	if (g_hash_table_lookup_extended(positions, value, NULL, &position))
 		return json_object_new_int64(GPOINTER_TO_UINT(position));
-	if (json_object_is_type(value, json_type_object))
-		outline = json_object_new_object();
-	else if (json_object_is_type(value, json_type_array))
-		outline = json_object_new_array();
-	else
-		outline = value_copy(value);
+	outline = empty_like(value);
 	value_each_member (value, member)
 		value_put(outline, member.key,
 		    encode_value(out, member.val, positions));
 	value_each_item (value, item)
 		value_append(outline, encode_value(out, item, positions));
 
-	guint count = g_hash_table_size(positions);
+	unsigned count = g_hash_table_size(positions);
 
-	g_string_append_c(out, count == 0 ? '[' : ',');
 	json_append(out, outline);
+	g_string_append_c(out, '\n');
 	g_hash_table_insert(positions, value, GUINT_TO_POINTER(count));
 	return json_object_new_int64(count);
 }
@@ -114,36 +129,54 @@ sharing_encode(GString *out, json_object *tree)
 	g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
 
 	json_object_put(encode_value(out, tree, positions));
-	g_string_append_c(out, ']');
 }
 
-/* A position that is not before the given one sets *ok to false. */
-static json_object *
-earlier_value(json_object *all, json_object *position, size_t before, bool *ok)
+/* Returns false if the position is not that of an earlier value. */
+static bool
+find_earlier(
+    const GPtrArray *values, json_object *position, json_object **found)
 {
 	uint64_t index = json_object_get_uint64(position);
 
-	*ok &= index < before;
-	return *ok ? json_object_get(json_object_array_get_idx(all, index)) :
-	             NULL;
+	*found =
+	    index < values->len ? json_object_get(values->pdata[index]) : NULL;
+	return index < values->len;
+}
+
+static bool
+decode_line(GPtrArray *values, const char *line, size_t length)
+{
+	g_autoptr(json_object) outline = json_decode_own(line, length);
+	json_object *value = empty_like(outline), *child;
+	bool ok = true;
+
+	value_each_member (outline, member) {
+		ok &= find_earlier(values, member.val, &child);
+		sharing_put(value, member.key, child);
+	}
+	value_each_item (outline, item) {
+		ok &= find_earlier(values, item, &child);
+		value_append(value, child);
+	}
+	g_ptr_array_add(values, value);
+	return ok && (value != NULL || strncmp(line, "null", length) == 0);
 }
 
 json_object *
 sharing_decode(const char *text, size_t length)
 {
-	g_autoptr(json_object) all = json_decode_own(text, length);
-	json_object *value = NULL;
-	bool ok = true;
+	g_autoptr(GPtrArray) values =
+	    g_ptr_array_new_with_free_func(value_release);
 
-	for (size_t i = 0; i < value_count(all); i++) {
-		value = json_object_array_get_idx(all, i);
-		value_each_member (value, member)
-			value_put(value, member.key,
-			    earlier_value(all, member.val, i, &ok));
-		for (size_t j = 0; j < value_count(value); j++)
-			json_object_array_put_idx(value, j,
-			    earlier_value(all,
-			        json_object_array_get_idx(value, j), i, &ok));
+	for (size_t at = 0; at < length;) {
+		const char *end = memchr(text + at, '\n', length - at);
+
+		if (end == NULL ||
+		    !decode_line(values, text + at, end - text - at))
+			return NULL;
+		at = end - text + 1;
 	}
-	return ok ? json_object_get(value) : NULL;
+	return values->len > 0 ?
+	    json_object_get(values->pdata[values->len - 1]) :
+	    NULL;
 }

@@ -16,7 +16,13 @@ GHashTable *sharing_new(void);
  */
 json_object *sharing_add(GHashTable *met, json_object *taken);
 
-/* Appends JSON from which sharing_decode() makes the same tree, as shared. */
+/*
+ * value_put() for such a tree. Keys are shared too, and last as long as the
+ * process.
+ */
+void sharing_put(json_object *object, const char *key, json_object *taken);
+
+/* Appends text from which sharing_decode() makes the same tree, as shared. */
 void sharing_encode(GString *out, json_object *tree);
 /* Returns NULL if the text is not of that making. */
 json_object *sharing_decode(const char *text, size_t length);

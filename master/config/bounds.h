@@ -19,5 +19,7 @@
 #define CONFIG_MAX_NODES 300000
 /* Lists and maps among those, which cost up to ten times as much. */
 #define CONFIG_MAX_CONTAINERS 50000
+/* In one file. libyaml compares each %TAG directive with all before it. */
+#define CONFIG_MAX_TAG_DIRECTIVES 256
 /* Pieces of one interpolated string, or of the value of one override. */
 #define CONFIG_MAX_PIECES 10000

@@ -59,6 +59,8 @@ void arena_free(struct arena *arena);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Arena, arena_free)
 
 const char *arena_text(struct arena *arena, const char *text);
+/* The same, but equal keys are kept once. */
+const char *arena_key(struct arena *arena, const char *key);
 /* Counts text against the bounds. Returns false once any bound is passed. */
 bool arena_spend(struct arena *arena, size_t bytes);
 /* Which bound has been passed, in words; NULL if none has. */

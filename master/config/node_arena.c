@@ -56,6 +56,12 @@ arena_text(struct arena *arena, const char *text)
 	return g_string_chunk_insert(arena->text, text);
 }
 
+const char *
+arena_key(struct arena *arena, const char *key)
+{
+	return g_string_chunk_insert_const(arena->text, key);
+}
+
 bool
 arena_spend(struct arena *arena, size_t bytes)
 {

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "shared/sharing.h"
+
 void
 node_set_scalar(struct arena *arena, struct node *node, json_object *scalar)
 {
@@ -75,7 +77,7 @@ void
 node_json_add(json_object *holder, const struct node *child, json_object *taken)
 {
 	if (child->key != NULL)
-		value_put(holder, child->key, taken);
+		sharing_put(holder, child->key, taken);
 	else
 		value_append(holder, taken);
 }

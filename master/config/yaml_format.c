@@ -3,6 +3,7 @@
 #include <yaml.h>
 
 #include "master/config/yaml_text.h"
+#include "shared/bare_word.h"
 
 static int
 append_output(void *out, unsigned char *bytes, size_t length)
@@ -45,7 +46,7 @@ emit_scalar(yaml_emitter_t *emitter, const char *text, bool is_string)
 
 	if (strchr(text, '\n') != NULL)
 		style = YAML_LITERAL_SCALAR_STYLE;
-	else if (is_string && yaml_is_ambiguous(text))
+	else if (is_string && !bare_word_is_string(text))
 		style = YAML_SINGLE_QUOTED_SCALAR_STYLE;
 	yaml_scalar_event_initialize(
 	    &event, NULL, NULL, (yaml_char_t *)valid, -1, 1, 1, style);

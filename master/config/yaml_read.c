@@ -208,7 +208,7 @@ read_key(struct reader *reader, int depth)
 	/* The usual key, which needs no node. */
 	if (event->type == YAML_SCALAR_EVENT && is_plain(reader) &&
 	    event->data.scalar.anchor == NULL)
-		return arena_text(
+		return arena_key(
 		    reader->arena, (const char *)event->data.scalar.value);
 
 	const struct node *key = read_node(reader, depth + 1);
@@ -373,6 +373,22 @@ read_stream(struct reader *reader)
 	return NULL;
 }
 
+/* libyaml reads all of them before it gives an event. */
+static bool
+check_directives(const struct reader *reader)
+{
+	const char *at = reader->text, *end = at + reader->length;
+	int count = 0;
+
+	for (; (at = memmem(at, end - at, "%TAG", strlen("%TAG"))) != NULL;
+	     at++)
+		count++;
+	return count <= CONFIG_MAX_TAG_DIRECTIVES ||
+	    report_place(reader->findings, (struct place){ reader->file, 0 },
+	        "more than the limit of %d %%TAG directives",
+	        CONFIG_MAX_TAG_DIRECTIVES);
+}
+
 struct node *
 yaml_parse(struct arena *arena, const char *file, const char *text,
     size_t length, struct findings *findings)
@@ -388,6 +404,8 @@ yaml_parse(struct arena *arena, const char *file, const char *text,
 		.anchors = anchors,
 	};
 
+	if (!check_directives(&reader))
+		return NULL;
 	if (!yaml_parser_initialize(&reader.parser))
 		g_error("out of memory");
 	yaml_parser_set_input_string(

@@ -17,11 +17,6 @@ struct node *yaml_parse(struct arena *arena, const char *file, const char *text,
 
 /* Gives a string node the type that its text has when it is not quoted. */
 void yaml_type_scalar(struct node *node);
-/* Whether that type is null. */
-bool yaml_is_null(const char *text);
-
-/* Whether some reader of YAML would take this text, unquoted, for no string. */
-bool yaml_is_ambiguous(const char *text);
 
 /*
  * Block YAML with a final newline, for g_free(). A scalar alone is printed

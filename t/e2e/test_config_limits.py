@@ -46,6 +46,7 @@ BOMBS = {
     "nested chain": tower("${.a1}", lambda n: "${." * 64 + f"a{n + 2}"
                           + "}" * 64, 200),
     "overrides": "defaults: [%s]" % ("override g: a," * 300),
+    "directives": "".join(f"%TAG !{n}! a\n" for n in range(60_000)) + "---",
     "size": "#" * (1 << 20) + "\n",
     "defaults": "arbiter: {policy: {imap: {p: {folder_access: {rules: [%s]}}}}}"
                 % ("{}," * 40_000),

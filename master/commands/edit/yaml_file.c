@@ -4,6 +4,7 @@
 
 #include "master/commands/terminal.h"
 #include "master/config/yaml_text.h"
+#include "shared/bare_word.h"
 
 #define INDENT 2
 
@@ -145,7 +146,7 @@ yaml_file_text(const yaml_node_t *scalar)
 		return NULL;
 	text = (const char *)scalar->data.scalar.value;
 	if (scalar->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
-	    yaml_is_null(text))
+	    bare_word_type(text) == BARE_NULL)
 		return NULL;
 	return text;
 }
