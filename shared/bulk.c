@@ -1,6 +1,7 @@
 #include "shared/bulk.h"
 
 #include <malloc.h>
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "shared/clock.h"
@@ -10,8 +11,8 @@
 /* Above the buffers of uploads and downloads, which should be reused. */
 #define MAPPED_BYTES (1 << 20)
 
-static GMutex lock;
-static GCond changed;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static GQueue queue; /* the first has the turn, or is next */
 static atomic_size_t unsent;
 
@@ -34,10 +35,10 @@ bulk_prepare(void)
 static void
 leave_queue(void)
 {
-	g_mutex_lock(&lock);
+	pthread_mutex_lock(&lock);
 	g_queue_remove(&queue, &own);
-	g_cond_broadcast(&changed);
-	g_mutex_unlock(&lock);
+	pthread_cond_broadcast(&changed);
+	pthread_mutex_unlock(&lock);
 }
 
 void
@@ -72,15 +73,18 @@ bulk_begin(void)
 static bool
 await_turn(void)
 {
-	gint64 deadline = clock_in_seconds(BULK_WAIT_SECONDS);
+	const struct timespec limit =
+	    clock_timespec(clock_in_seconds(BULK_WAIT_SECONDS));
 
-	g_mutex_lock(&lock);
+	pthread_mutex_lock(&lock);
 	g_queue_push_tail(&queue, &own);
 	do
 		own.has_turn = g_queue_peek_head(&queue) == &own &&
 		    !bulk_too_much_is_unsent();
-	while (!own.has_turn && g_cond_wait_until(&changed, &lock, deadline));
-	g_mutex_unlock(&lock);
+	while (!own.has_turn &&
+	    pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &limit) ==
+	        0);
+	pthread_mutex_unlock(&lock);
 	if (!own.has_turn)
 		leave_queue();
 	return own.has_turn;
@@ -106,11 +110,11 @@ bulk_count_unsent(size_t *counted, size_t bytes)
 		bytes = 0;
 	if (bytes == *counted)
 		return;
-	g_mutex_lock(&lock);
+	pthread_mutex_lock(&lock);
 	unsent = unsent - *counted + bytes;
 	if (bytes < *counted)
-		g_cond_broadcast(&changed);
-	g_mutex_unlock(&lock);
+		pthread_cond_broadcast(&changed);
+	pthread_mutex_unlock(&lock);
 	*counted = bytes;
 }
 
