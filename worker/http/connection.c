@@ -144,7 +144,7 @@ start_reply(struct connection *connection)
 
 	if (!can_take_another_request(connection))
 		exchange->request.keep_alive = false;
-	exchange_frame_reply(exchange);
+	reply_frame(&exchange->reply, &exchange->request, exchange->id);
 	metrics_count_reply(exchange->reply.status);
 	connection->framed = true;
 	return enter(connection, SENDING, REPLY_LAG_SECONDS);

@@ -88,7 +88,7 @@ on_body(llhttp_t *parser, const char *at, size_t length)
 
 	request->body_received += (int64_t)length;
 	if (request->sink != NULL)
-		g_string_append_len(request->sink, at, (gssize)length);
+		g_string_append_len(request->sink, at, (ssize_t)length);
 	return 0;
 }
 
@@ -232,7 +232,7 @@ append_to_head(
 		    REQUEST_MAX_HEAD);
 	if (starts_line && (*bytes == ' ' || *bytes == '\t'))
 		return malformed(err, "a header is folded");
-	g_string_append_len(head, bytes, (gssize)length);
+	g_string_append_len(head, bytes, (ssize_t)length);
 	if (head->str[head->len - 1] == '\n' &&
 	    (head->len < 2 || head->str[head->len - 2] != '\r'))
 		return malformed(err, "a line does not end with CRLF");
