@@ -131,7 +131,7 @@ text_is_textual_type(const char *content_type)
 		"application/xml", "application/yaml", "application/x-yaml",
 		"application/toml", "application/javascript", NULL };
 	g_autofree char *type =
-	    g_ascii_strdown(content_type, (gssize)strcspn(content_type, ";"));
+	    g_ascii_strdown(content_type, (ssize_t)strcspn(content_type, ";"));
 
 	g_strstrip(type);
 	return g_str_has_prefix(type, "text/") ||
@@ -211,10 +211,10 @@ text_append_utf8(GString *out, const char *bytes, size_t length)
 	size_t plain = ascii_length(bytes, length);
 	g_autofree char *rest = NULL;
 
-	g_string_append_len(out, bytes, (gssize)plain);
+	g_string_append_len(out, bytes, (ssize_t)plain);
 	if (plain == length)
 		return;
-	rest = g_utf8_make_valid(bytes + plain, (gssize)(length - plain));
+	rest = g_utf8_make_valid(bytes + plain, (ssize_t)(length - plain));
 	g_string_append(out, rest);
 }
 
@@ -226,7 +226,7 @@ text_with_crlf(const char *text)
 	for (;;) {
 		size_t length = strcspn(text, "\r\n");
 
-		g_string_append_len(lines, text, (gssize)length);
+		g_string_append_len(lines, text, (ssize_t)length);
 		text += length;
 		if (*text == '\0')
 			return lines;

@@ -253,7 +253,7 @@ link_read_line(
 		newline = memchr(bytes, '\n', length);
 		if (newline != NULL)
 			length = (size_t)(newline - bytes) + 1;
-		g_string_append_len(line, bytes, (gssize)length);
+		g_string_append_len(line, bytes, (ssize_t)length);
 		link_skip(link, length);
 		limit -= length;
 	}

@@ -407,7 +407,7 @@ pool_borrow(const struct pool_protocol *protocol,
 		if (!learn_ceiling(seat, err) ||
 		    g_get_monotonic_time() + pause >= until)
 			break;
-		g_usleep((gulong)pause);
+		g_usleep((unsigned long)pause);
 		pause *= 2;
 		error_clear(err);
 	}
