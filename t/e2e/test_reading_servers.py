@@ -82,6 +82,18 @@ def test_matches_come_later_where_they_cannot_be_saved(
     assert imap_relay.verbs.count("UID SEARCH") == 1
 
 
+def test_a_thread_takes_a_round_trip_for_each_folder(gateway, mailbox,
+                                                     imap_relay, cost):
+    uid = mailbox.add(compose("Ask", message_id="<1@x.org>"))
+    mailbox.add(compose("Answer", references="<1@x.org>"), "Sent")
+    mailbox.add(compose("Thanks", references="<1@x.org>"))
+    imap_relay.forget()
+    thread = gateway.call(GET, message_id=uid, thread=True)["thread"]
+    assert {(item["subject"], item["folder"]) for item in thread} == {
+        ("Ask", "INBOX"), ("Answer", "Sent"), ("Thanks", "INBOX")}
+    assert imap_relay.round_trips == 3
+
+
 def test_a_search_outlives_its_early_fetch(gateway, mailbox, imap_relay):
     mailbox.fill(2)
     imap_relay.answer("PARTIAL", "BAD No", times=1)

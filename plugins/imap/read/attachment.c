@@ -20,7 +20,7 @@ attachment_find(const struct opened *opened, const char *id, struct error *err)
 {
 	g_autofree char *trimmed = g_strstrip(g_strdup(id));
 	const struct part *leaf = NULL;
-	guint64 number;
+	uint64_t number;
 
 	if (g_str_has_prefix(trimmed, ID_PREFIX) &&
 	    g_ascii_string_to_unsigned(

@@ -19,13 +19,13 @@ static GHashTable *entries;
 static GQueue by_use; /* the most recent first */
 static size_t total_bytes;
 
-static guint
+static unsigned
 key_hash(const void *data)
 {
 	const struct cache_key *key = data;
 
 	return (g_str_hash(key->login) * 31 + g_str_hash(key->folder)) * 31 +
-	    (guint)key->number;
+	    (unsigned)key->number;
 }
 
 static gboolean

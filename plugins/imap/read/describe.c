@@ -71,7 +71,7 @@ describe_mailboxes(const GPtrArray *mailboxes)
 {
 	json_object *array = json_object_new_array_ext((int)mailboxes->len + 1);
 
-	for (guint i = 0; i < mailboxes->len; i++)
+	for (unsigned i = 0; i < mailboxes->len; i++)
 		value_append(array, describe_mailbox(mailboxes->pdata[i]));
 	return array;
 }

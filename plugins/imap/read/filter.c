@@ -212,7 +212,7 @@ search_for(const struct filter *filter)
 static void
 drop_up_to(GArray *uids, uint32_t last)
 {
-	guint old = 0;
+	unsigned old = 0;
 
 	while (old < uids->len && g_array_index(uids, uint32_t, old) <= last)
 		old++;
@@ -295,7 +295,7 @@ contains(const char *text, const char *wanted)
 static bool
 names(const GPtrArray *mailboxes, const char *wanted)
 {
-	for (guint i = 0; i < mailboxes->len; i++) {
+	for (unsigned i = 0; i < mailboxes->len; i++) {
 		g_autofree char *text =
 		    mime_mailbox_format(mailboxes->pdata[i]);
 

@@ -66,7 +66,7 @@ add_folder(struct plan *plan, struct imap_folder *folder, struct error *err)
 	    (!imap_gate(folder, IMAP_SEARCH, SEARCH_GATE, err) ||
 	        !filter_gate_flags(&plan->request.filter, folder, err)))
 		return false;
-	for (guint i = 0; i < plan->folders->len; i++) {
+	for (unsigned i = 0; i < plan->folders->len; i++) {
 		const struct imap_folder *other = plan->folders->pdata[i];
 
 		if (g_str_equal(other->name, folder->name))
@@ -185,7 +185,7 @@ add_searchable_folders(
 	if (folders == NULL)
 		return false;
 	plan->folders = new_array(call);
-	for (guint i = 0; i < folders->len; i++) {
+	for (unsigned i = 0; i < folders->len; i++) {
 		struct imap_folder *folder = folders->pdata[i];
 
 		if (!folder->selectable || !folder->rights.allows[IMAP_SEARCH])
@@ -220,7 +220,7 @@ put_whereabouts(struct call *call, struct plan *plan,
 
 	json_object *names = value_put_array(result, "folders");
 
-	for (guint i = 0; i < plan->folders->len; i++)
+	for (unsigned i = 0; i < plan->folders->len; i++)
 		if (shelves[i].refused)
 			put_skipped(result, shelves[i].folder);
 		else
@@ -286,7 +286,7 @@ wait_for_mail(
 		if (first && !call_may_wait(call, err))
 			return NULL;
 		bulk_yield();
-		g_usleep((gulong)MIN(left, G_TIME_SPAN_SECOND));
+		g_usleep((unsigned long)MIN(left, G_TIME_SPAN_SECOND));
 		/* The caller may have no right to mail that comes from now on.
 		 */
 		if (call->deployment->retired)

@@ -156,7 +156,7 @@ put_links(json_object *result, const GPtrArray *links)
 {
 	json_object *array = value_put_array(result, "links");
 
-	for (guint i = 0; i < links->len; i++) {
+	for (unsigned i = 0; i < links->len; i++) {
 		const struct mime_link *link = links->pdata[i];
 		json_object *object = value_append_object(array);
 
@@ -170,7 +170,7 @@ put_attachments(json_object *message, const struct outline *outline)
 {
 	json_object *array = value_put_array(message, "attachments");
 
-	for (guint i = 0; i < outline->leaves->len; i++) {
+	for (unsigned i = 0; i < outline->leaves->len; i++) {
 		const struct part *leaf = outline->leaves->pdata[i];
 
 		if (outline_lists(leaf))

@@ -1,4 +1,4 @@
-/* A message in a list, and the fetching of what is to be shown of it. */
+/* A message in a list, and what is known of it so far. */
 #pragma once
 
 #include "plugins/imap/read/summary.h"
@@ -37,26 +37,19 @@ GPtrArray *items_new(void);
 
 /* The FETCH items for NEED_SUMMARY and NEED_SNIPPET, for g_free(). */
 char *item_details(const struct shelf *shelf, unsigned need);
+char *item_flags_and_details(const struct shelf *shelf, unsigned need);
 
 /* Takes in whatever the row has of the need. */
 void item_absorb(struct item *item, const struct row *row, unsigned need);
-/* The same for an array of items, from an exchange that may be NULL. */
-void items_absorb(
-    const GPtrArray *items, const struct imap_exchange *answer, unsigned need);
+/* The same for several, from an exchange that may be NULL. */
+void items_absorb(struct item *const *items, size_t count,
+    const struct imap_exchange *answer, unsigned need);
 
-/*
- * Fetches what the items still lack and the cache does not have, all at once,
- * unless that is too much. They may be of several folders.
- */
-bool items_load(
-    struct item *const *items, size_t count, unsigned need, struct error *err);
+/* Whether the need takes a summary or snippet that is not yet on its way. */
+bool item_lacks_details(const struct item *item, unsigned need);
 
-/*
- * Call this on each before its use. It then has all that is needed, or is
- * .gone. Adds its memory to *weight.
- */
-bool item_finish(
-    struct item *item, unsigned need, size_t *weight, struct error *err);
+/* Unless it is finished it is not cached, so that the next list tries again. */
+void item_end_preview(struct item *item, bool finished);
 
 /* A new array of the flags in the row that policy shows. */
 json_object *item_flags(

@@ -1,5 +1,6 @@
 #include "plugins/imap/read/matches.h"
 
+#include "plugins/imap/read/item.h"
 #include "plugins/imap/read/tour.h"
 
 static bool
@@ -9,7 +10,7 @@ add_matches(
 	g_autoptr(GArray) listed = imap_search_results(exchange);
 
 	g_array_append_vals(uids, listed->data, listed->len);
-	for (guint i = 0; i < exchange->responses->len; i++) {
+	for (unsigned i = 0; i < exchange->responses->len; i++) {
 		const struct imap_response *response =
 		    exchange->responses->pdata[i];
 		const struct imap_value *value = response->values;
@@ -65,6 +66,7 @@ ask_early(struct imap_exchange *exchange, const char *items)
 	    (uint32_t)MATCHES_EARLY)
 	    ->may_fail = true;
 	imap_ask(exchange, "UID FETCH $ (UID %t)", items)->may_fail = true;
+	exchange->max_memory = ITEMS_MAX_BYTES;
 }
 
 /*
@@ -88,7 +90,8 @@ search_below(struct shelf *shelf, struct search *search, uint32_t *floor,
 	if (!shelf_run(shelf, exchange, err)) {
 		/* The message that broke it may not even be on the page. */
 		search->early = NULL;
-		return early && imap_succeeded(command) &&
+		return early &&
+		    (imap_succeeded(command) || imap_overflowed(err)) &&
 		    shelf_reconnect(shelf, err) &&
 		    search_below(shelf, search, floor, uids, err);
 	}

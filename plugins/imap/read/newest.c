@@ -60,7 +60,7 @@ take_row(struct walk *walk, const struct row *row)
 static bool
 saw_expunge(const struct imap_exchange *exchange)
 {
-	for (guint i = 0; i < exchange->responses->len; i++) {
+	for (unsigned i = 0; i < exchange->responses->len; i++) {
 		const struct imap_response *response =
 		    exchange->responses->pdata[i];
 
@@ -90,7 +90,8 @@ try_span(struct walk *walk, const struct span *span, struct error *err)
 
 	g_autoptr(GPtrArray) rows = rows_read(exchange);
 
-	for (guint i = rows->len; i-- > 0 && walk->items->len < walk->count;) {
+	for (unsigned i = rows->len;
+	     i-- > 0 && walk->items->len < walk->count;) {
 		const struct row *row = rows->pdata[i];
 
 		if (row->number != walk->shelf->exists - walk->items->len)
@@ -111,19 +112,16 @@ fetch_places(struct walk *walk, uint32_t low, uint32_t high, bool with_details,
 	if (with_details && (walk->need & NEED_SUMMARY))
 		imap_ask(exchange, "FETCH %u:%u (UID %t)", low, high, details)
 		    ->may_fail = true;
-	imap_limit_replies(walk->shelf->desk->imap, ITEMS_MAX_BYTES);
-
-	bool fetched = shelf_run_fetch(walk->shelf, exchange, err);
-
-	imap_limit_replies(walk->shelf->desk->imap, SIZE_MAX);
-	if (!fetched)
+	exchange->max_memory = ITEMS_MAX_BYTES;
+	if (!shelf_run_fetch(walk->shelf, exchange, err))
 		return with_details &&
 		    shelf_survive_overflow(walk->shelf, err) &&
 		    fetch_places(walk, low, high, false, err);
 
 	g_autoptr(GPtrArray) rows = rows_read(exchange);
 
-	for (guint i = rows->len; i-- > 0 && walk->items->len < walk->count;) {
+	for (unsigned i = rows->len;
+	     i-- > 0 && walk->items->len < walk->count;) {
 		const struct row *row = rows->pdata[i];
 
 		if (row->number >= low && row->number <= high &&

@@ -41,7 +41,7 @@ opened_fetch_row(struct shelf *shelf, uint32_t uid,
 
 	const struct row *row = rows_find(*rows, uid);
 
-	for (guint i = 0; i < exchange->commands->len; i++)
+	for (unsigned i = 0; i < exchange->commands->len; i++)
 		if (imap_replied(exchange->commands->pdata[i], "EXPUNGEISSUED"))
 			row = NULL;
 	if (row == NULL)
@@ -80,13 +80,13 @@ absorb_sections(struct opened *opened, const struct row *row, struct error *err)
 	    g_hash_table_new(g_str_hash, g_str_equal);
 	int64_t received = 0;
 
-	for (guint i = 0; i < opened->outline->leaves->len; i++) {
+	for (unsigned i = 0; i < opened->outline->leaves->len; i++) {
 		struct part *leaf = opened->outline->leaves->pdata[i];
 
 		if (lacks_content(leaf))
 			g_hash_table_insert(by_section, leaf->section, leaf);
 	}
-	for (guint i = 0; i < row->names->len; i++) {
+	for (unsigned i = 0; i < row->names->len; i++) {
 		const struct imap_value *name = row->names->pdata[i];
 		const struct imap_value *value = name->next;
 		g_autofree char *section = row_section(name->text);
@@ -111,7 +111,7 @@ fetch_body(struct opened *opened, struct error *err)
 	g_autoptr(GPtrArray) rows = NULL;
 	size_t asked = 0;
 
-	for (guint i = 0; i < opened->outline->leaves->len; i++) {
+	for (unsigned i = 0; i < opened->outline->leaves->len; i++) {
 		const struct part *leaf = opened->outline->leaves->pdata[i];
 
 		if (!lacks_content(leaf))
@@ -123,7 +123,7 @@ fetch_body(struct opened *opened, struct error *err)
 	}
 	if (asked == 0)
 		return true;
-	for (guint i = 0; i < exchange->commands->len; i++)
+	for (unsigned i = 0; i < exchange->commands->len; i++)
 		imap_extend(exchange->commands->pdata[i], ")");
 
 	const struct row *row =

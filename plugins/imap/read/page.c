@@ -1,5 +1,6 @@
 #include "plugins/imap/read/page.h"
 
+#include "plugins/imap/read/load.h"
 #include "plugins/imap/read/newest.h"
 #include "plugins/imap/read/ranking.h"
 #include "plugins/imap/session/validity.h"
@@ -48,7 +49,7 @@ take_uids(struct page *page, struct shelf *shelf, const GArray *uids)
 	const struct page_request *request = page->request;
 
 	page->total = uids->len;
-	for (guint i = uids->len; i-- > 0 && !page->more;) {
+	for (unsigned i = uids->len; i-- > 0 && !page->more;) {
 		uint32_t uid = g_array_index(uids, uint32_t, i);
 
 		if (request->after != NULL && uid >= request->after->uid)
@@ -73,10 +74,7 @@ early_items(const struct page_request *request, const struct shelf *shelf)
 	/* Other filters are mostly polled, so the cache has what they find. */
 	if (!(need & NEED_SUMMARY) || !filter_seeks_text(&request->filter))
 		return g_strdup("FLAGS");
-
-	g_autofree char *details = item_details(shelf, need);
-
-	return g_strconcat("FLAGS ", details, NULL);
+	return item_flags_and_details(shelf, need);
 }
 
 static bool
@@ -92,7 +90,8 @@ take_matches(struct page *page, struct shelf *shelf, struct error *err)
 	if (uids == NULL)
 		return false;
 	take_uids(page, shelf, uids);
-	items_absorb(page->candidates, answer, members_need(request->members));
+	items_absorb((struct item **)page->candidates->pdata,
+	    page->candidates->len, answer, members_need(request->members));
 	return true;
 }
 
@@ -210,7 +209,7 @@ put_messages(const struct page *page, json_object *result, struct error *err)
 	json_object *messages = value_put_array(result, "messages");
 	const struct shelf *shown = NULL;
 
-	for (guint i = 0; i < page->chosen->len; i++) {
+	for (unsigned i = 0; i < page->chosen->len; i++) {
 		struct item *item = page->chosen->pdata[i];
 
 		if (item->gone)

@@ -35,7 +35,7 @@ static const char *
 keep(struct preview *preview, const char *before, size_t length,
     const struct imap_value *more)
 {
-	GString *bytes = g_string_new_len(before, (gssize)length);
+	GString *bytes = g_string_new_len(before, (ssize_t)length);
 
 	g_string_append_len(bytes, more->text, more->length);
 	g_ptr_array_add(preview->buffers, bytes->str);
@@ -47,7 +47,7 @@ bytes_left(const struct preview *preview)
 {
 	uint64_t left = preview->max_bytes;
 
-	for (guint i = 0; i < preview->outline->leaves->len; i++) {
+	for (unsigned i = 0; i < preview->outline->leaves->len; i++) {
 		const struct part *leaf = preview->outline->leaves->pdata[i];
 
 		if (leaf->role != PART_ATTACHMENT)
@@ -59,7 +59,7 @@ bytes_left(const struct preview *preview)
 static struct part *
 first_unfinished(const struct outline *outline, enum part_role role)
 {
-	for (guint i = 0; i < outline->leaves->len; i++) {
+	for (unsigned i = 0; i < outline->leaves->len; i++) {
 		struct part *leaf = outline->leaves->pdata[i];
 
 		if (leaf->role == role && !part_is_at_hand(leaf))

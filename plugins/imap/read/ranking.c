@@ -79,7 +79,7 @@ rank_answer(struct ranking *ranking, struct shelf *shelf,
 {
 	g_autoptr(GPtrArray) rows = rows_read(answer);
 
-	for (guint i = rows->len; i-- > 0;)
+	for (unsigned i = rows->len; i-- > 0;)
 		/* Without the item, it is news of some other message. */
 		if (row_item(rows->pdata[i], rank_item(ranking)) != NULL)
 			rank_row(ranking, shelf, rows->pdata[i]);
@@ -89,10 +89,10 @@ static bool
 rank_alone(struct ranking *ranking, struct shelf *shelf, const GArray *uids,
     struct error *err)
 {
-	for (guint left = uids->len; left > 0;) {
+	for (unsigned left = uids->len; left > 0;) {
 		g_autoptr(ImapExchange) exchange = imap_exchange_new();
 		g_autoptr(GArray) some = imap_uids_new();
-		guint count = MIN(left, TRIP_ROWS);
+		unsigned count = MIN(left, TRIP_ROWS);
 
 		left -= count;
 		g_array_append_vals(
@@ -111,7 +111,7 @@ ranking_add(struct ranking *ranking, struct shelf *shelves, size_t count,
 {
 	g_autoptr(Tour) tour = tour_new(shelves->desk);
 	g_autoptr(ImapExchange) exchange = imap_exchange_new();
-	guint room = count > 1 ? TRIP_ROWS : 0;
+	unsigned room = count > 1 ? TRIP_ROWS : 0;
 
 	for (size_t i = 0; i < count; i++) {
 		if (found[i]->len > room)

@@ -50,9 +50,9 @@ add_response(GPtrArray *rows, GHashTable *by_number,
 static void
 join_rows(GPtrArray *rows)
 {
-	guint kept = 0;
+	unsigned kept = 0;
 
-	for (guint i = 0; i < rows->len; i++) {
+	for (unsigned i = 0; i < rows->len; i++) {
 		struct row *row = g_steal_pointer(&rows->pdata[i]);
 		struct row *last = kept > 0 ? rows->pdata[kept - 1] : NULL;
 
@@ -74,7 +74,7 @@ rows_read(const struct imap_exchange *exchange)
 	GPtrArray *rows = g_ptr_array_new_with_free_func(row_free);
 	g_autoptr(GHashTable) by_number = g_hash_table_new(NULL, NULL);
 
-	for (guint i = 0; i < exchange->responses->len; i++) {
+	for (unsigned i = 0; i < exchange->responses->len; i++) {
 		const struct imap_response *response =
 		    exchange->responses->pdata[i];
 
@@ -102,7 +102,7 @@ rows_find(const GPtrArray *rows, uint32_t uid)
 const struct imap_value *
 row_item(const struct row *row, const char *name)
 {
-	for (guint i = row != NULL ? row->names->len : 0; i-- > 0;) {
+	for (unsigned i = row != NULL ? row->names->len : 0; i-- > 0;) {
 		const struct imap_value *item = row->names->pdata[i];
 
 		if (imap_is(item, name))
@@ -117,13 +117,13 @@ row_section(const char *name)
 	if (g_ascii_strncasecmp(name, "BODY[", 5) != 0)
 		return NULL;
 	/* Servers repeat a list of header fields each in their own way. */
-	return g_ascii_strup(name + 5, (gssize)strcspn(name + 5, " (]"));
+	return g_ascii_strup(name + 5, (ssize_t)strcspn(name + 5, " (]"));
 }
 
 const struct imap_value *
 row_body(const struct row *row, const char *section)
 {
-	for (guint i = row != NULL ? row->names->len : 0; i-- > 0;) {
+	for (unsigned i = row != NULL ? row->names->len : 0; i-- > 0;) {
 		const struct imap_value *item = row->names->pdata[i];
 		g_autofree char *named = row_section(item->text);
 

@@ -55,7 +55,7 @@ shelf_run_fetch(
 {
 	g_autoptr(GPtrArray) needed = g_ptr_array_new();
 
-	for (guint i = 0; i < exchange->commands->len; i++) {
+	for (unsigned i = 0; i < exchange->commands->len; i++) {
 		struct imap_command *command = exchange->commands->pdata[i];
 
 		if (!command->may_fail)
@@ -64,7 +64,7 @@ shelf_run_fetch(
 	}
 	if (!shelf_run(shelf, exchange, err))
 		return false;
-	for (guint i = 0; i < needed->len; i++) {
+	for (unsigned i = 0; i < needed->len; i++) {
 		const struct imap_command *command = needed->pdata[i];
 
 		if (!imap_succeeded(command) &&
@@ -86,7 +86,7 @@ shelf_reconnect(struct shelf *shelf, struct error *err)
 bool
 shelf_survive_overflow(struct shelf *shelf, struct error *err)
 {
-	if (!g_str_equal(err->domain_code, "response_too_large"))
+	if (!imap_overflowed(err))
 		return false;
 	shelf->overflowed = true;
 	return shelf_reconnect(shelf, err);
@@ -97,7 +97,7 @@ shelf_ask_fetch(struct imap_exchange *exchange, GArray *uids, const char *items,
     bool may_fail)
 {
 	imap_uids_sort(uids);
-	for (guint i = 0; i < uids->len; i += SHELF_COMMAND_UIDS) {
+	for (unsigned i = 0; i < uids->len; i += SHELF_COMMAND_UIDS) {
 		g_autoptr(GArray) some = imap_uids_new();
 
 		g_array_append_vals(some, &g_array_index(uids, uint32_t, i),

@@ -30,7 +30,7 @@ weigh_mailboxes(const GPtrArray *mailboxes)
 {
 	size_t bytes = 0;
 
-	for (guint i = 0; i < mailboxes->len; i++) {
+	for (unsigned i = 0; i < mailboxes->len; i++) {
 		const struct mime_mailbox *mailbox = mailboxes->pdata[i];
 
 		bytes += OVERHEAD + weigh_text(mailbox->name) +
@@ -76,7 +76,7 @@ summary_new(const struct row *row, const struct imap_value *header,
 	if (outline == NULL)
 		return summary;
 	summary->attachment_count = (int)outline_attachment_count(outline);
-	for (guint i = 0;
+	for (unsigned i = 0;
 	     i < outline->leaves->len && sections < SUMMARY_MAX_SECTIONS; i++) {
 		const struct part *leaf = outline->leaves->pdata[i];
 

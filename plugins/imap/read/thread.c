@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "plugins/imap/read/describe.h"
+#include "plugins/imap/read/load.h"
 #include "plugins/imap/read/matches.h"
 #include "plugins/imap/session/listing.h"
 #include "plugins/imap/session/validity.h"
@@ -14,8 +15,8 @@
 struct thread {
 	GPtrArray *shelves; /* those that may be searched */
 	GPtrArray *ids; /* borrowed from summaries, in order of discovery */
-	guint first_id; /* these two span the current search */
-	guint end_id;
+	unsigned first_id; /* these two span the current search */
+	unsigned end_id;
 	GPtrArray *items;
 	size_t weight; /* of those */
 	bool truncated;
@@ -63,7 +64,7 @@ add_shelves(struct thread *thread, struct shelf *home, struct error *err)
 
 	if (may_search(home->folder))
 		g_ptr_array_add(thread->shelves, home);
-	for (guint i = 0; i < sent->len; i++)
+	for (unsigned i = 0; i < sent->len; i++)
 		if (!g_str_equal(sent->pdata[i], "INBOX") &&
 		    !add_shelf(thread, home, sent->pdata[i], err))
 			return false;
@@ -95,12 +96,12 @@ add_id(struct thread *thread, const char *id)
 static void
 add_own_ids(struct thread *thread, const struct envelope *envelope)
 {
-	guint count = g_strv_length(envelope->references);
+	unsigned count = g_strv_length(envelope->references);
 
 	add_id(thread, envelope->message_id);
 	add_id(thread, envelope->in_reply_to[0]);
 	add_id(thread, envelope->references[0]);
-	for (guint i = count; i-- > 0 && thread->ids->len < IDS_PER_SEARCH;)
+	for (unsigned i = count; i-- > 0 && thread->ids->len < IDS_PER_SEARCH;)
 		add_id(thread, envelope->references[i]);
 }
 
@@ -119,7 +120,7 @@ write_keys(struct imap_command *command, const void *context)
 {
 	const struct thread *thread = context;
 
-	for (guint i = thread->first_id; i < thread->end_id; i++) {
+	for (unsigned i = thread->first_id; i < thread->end_id; i++) {
 		const char *id = thread->ids->pdata[i];
 
 		imap_extend(command,
@@ -132,7 +133,7 @@ write_keys(struct imap_command *command, const void *context)
 static bool
 has_item(const struct thread *thread, const struct shelf *shelf, uint32_t uid)
 {
-	for (guint i = 0; i < thread->items->len; i++) {
+	for (unsigned i = 0; i < thread->items->len; i++) {
 		const struct item *item = thread->items->pdata[i];
 
 		if (item->shelf == shelf && item->uid == uid)
@@ -141,31 +142,54 @@ has_item(const struct thread *thread, const struct shelf *shelf, uint32_t uid)
 	return false;
 }
 
+/* Adds an item for each new match. */
 static bool
-search_shelf(struct thread *thread, struct shelf *shelf, struct error *err)
+find_in(struct thread *thread, struct shelf *shelf, struct error *err)
 {
-	struct search search = { .write_keys = write_keys, .context = thread };
+	g_autofree char *wanted = item_flags_and_details(shelf, NEED_ALL);
+	struct early_fetch early = { .items = wanted };
+	struct search search = {
+		.write_keys = write_keys, .context = thread, .early = &early
+	};
 	g_autoptr(GArray) uids = matches_find(shelf, &search, err);
-	guint first = thread->items->len;
+	g_autoptr(ImapExchange) answer = early.answer;
+	unsigned first = thread->items->len;
+	struct item **items;
 
-	if (uids == NULL && shelf->refused) {
-		error_clear(err);
-		thread->truncated = true;
-		return true;
-	}
 	if (uids == NULL)
 		return false;
 	thread->truncated |= uids->len > THREAD_MAX_MESSAGES;
-	for (guint i = 1; i <= MIN(uids->len, THREAD_MAX_MESSAGES); i++) {
+	for (unsigned i = 1; i <= MIN(uids->len, THREAD_MAX_MESSAGES); i++) {
 		uint32_t uid = g_array_index(uids, uint32_t, uids->len - i);
 
 		if (!has_item(thread, shelf, uid))
 			g_ptr_array_add(thread->items, item_new(shelf, uid, 0));
 	}
+	items = (struct item **)thread->items->pdata;
+	/* The first is the message itself. */
+	if (items[0]->shelf == shelf)
+		items_absorb(items, 1, answer, NEED_ALL);
+	items_absorb(
+	    items + first, thread->items->len - first, answer, NEED_ALL);
+	return true;
+}
+
+static bool
+search_shelf(struct thread *thread, struct shelf *shelf, struct error *err)
+{
+	unsigned first = thread->items->len;
+
+	if (!find_in(thread, shelf, err)) {
+		if (!shelf->refused)
+			return false;
+		error_clear(err);
+		thread->truncated = true;
+		return true;
+	}
 	if (!items_load((struct item **)thread->items->pdata + first,
 	        thread->items->len - first, NEED_ALL, err))
 		return false;
-	for (guint i = first; i < thread->items->len; i++) {
+	for (unsigned i = first; i < thread->items->len; i++) {
 		struct item *item = thread->items->pdata[i];
 
 		if (thread->weight > ITEMS_MAX_BYTES) {
@@ -190,7 +214,7 @@ search_shelves(struct thread *thread, struct error *err)
 		thread->first_id = thread->end_id;
 		thread->end_id =
 		    MIN(thread->first_id + IDS_PER_SEARCH, thread->ids->len);
-		for (guint i = 0; i < thread->shelves->len; i++)
+		for (unsigned i = 0; i < thread->shelves->len; i++)
 			if (thread->weight > ITEMS_MAX_BYTES)
 				thread->truncated = true;
 			else if (!search_shelf(
@@ -225,7 +249,7 @@ put_items(json_object *result, const struct thread *thread)
 	g_autoptr(GPtrArray) present = g_ptr_array_new();
 	json_object *array = value_put_array(result, "thread");
 
-	for (guint i = 0; i < thread->items->len; i++) {
+	for (unsigned i = 0; i < thread->items->len; i++) {
 		struct item *item = thread->items->pdata[i];
 
 		if (!item->gone)
@@ -233,9 +257,9 @@ put_items(json_object *result, const struct thread *thread)
 	}
 	g_ptr_array_sort(present, compare_arrivals);
 
-	guint first = present->len - MIN(present->len, THREAD_MAX_MESSAGES);
+	unsigned first = present->len - MIN(present->len, THREAD_MAX_MESSAGES);
 
-	for (guint i = first; i < present->len; i++)
+	for (unsigned i = first; i < present->len; i++)
 		value_append(
 		    array, item_describe(present->pdata[i], ALL_MEMBERS));
 	if (thread->truncated || first > 0)
@@ -247,7 +271,7 @@ note_folders(struct call *call, const struct thread *thread)
 {
 	json_object *names = json_object_new_array();
 
-	for (guint i = 0; i < thread->shelves->len; i++) {
+	for (unsigned i = 0; i < thread->shelves->len; i++) {
 		const struct shelf *shelf = thread->shelves->pdata[i];
 
 		value_append_string(names, shelf->folder->name);

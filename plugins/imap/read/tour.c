@@ -10,8 +10,8 @@ struct tour {
 
 struct stop {
 	/* Among the tour's commands. The first is EXAMINE. */
-	guint first;
-	guint last;
+	unsigned first;
+	unsigned last;
 	struct imap_exchange answer;
 };
 
@@ -66,8 +66,14 @@ tour_add(struct tour *tour, struct shelf *shelf, struct imap_exchange *exchange,
 	return true;
 }
 
+void
+tour_limit_memory(struct tour *tour, size_t bytes)
+{
+	tour->exchange->max_memory = bytes;
+}
+
 static struct imap_command *
-command_at(const struct tour *tour, guint index)
+command_at(const struct tour *tour, unsigned index)
 {
 	return tour->exchange->commands->pdata[index];
 }
@@ -93,7 +99,7 @@ only_uidvalidity(const GPtrArray *responses, size_t from, size_t to)
 static bool
 went_well(const struct tour *tour, const struct stop *stop)
 {
-	for (guint i = stop->first; i <= stop->last; i++) {
+	for (unsigned i = stop->first; i <= stop->last; i++) {
 		const struct imap_command *command = command_at(tour, i);
 
 		if (!imap_succeeded(command) ||
@@ -131,7 +137,7 @@ tour_run(struct tour *tour, struct error *err)
 {
 	if (tour->exchange->commands->len == 0)
 		return true;
-	for (guint i = 0; i < tour->exchange->commands->len; i++)
+	for (unsigned i = 0; i < tour->exchange->commands->len; i++)
 		command_at(tour, i)->may_fail = true;
 	tour->desk->open = NULL;
 	if (!imap_run(tour->desk->imap, tour->exchange, err))

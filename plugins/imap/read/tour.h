@@ -17,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tour, tour_free)
 bool tour_add(struct tour *tour, struct shelf *shelf,
     struct imap_exchange *exchange, struct error *err);
 
+/* As an exchange's max_memory. */
+void tour_limit_memory(struct tour *tour, size_t bytes);
+
 bool tour_run(struct tour *tour, struct error *err);
 
 /*

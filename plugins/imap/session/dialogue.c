@@ -122,7 +122,7 @@ static struct imap_command *
 answered_command(const struct turn *turn, const struct imap_response *response)
 {
 	struct imap_command *command;
-	guint64 tag;
+	uint64_t tag;
 
 	if (response->status == IMAP_DATA || response->status == IMAP_PREAUTH ||
 	    response->tag[0] != 'a' ||
@@ -362,6 +362,8 @@ imap_dialogue_run(struct imap_dialogue *dialogue,
 			    "carry in that place.");
 	}
 	dialogue->run.ends = 0;
+	dialogue->room =
+	    exchange->max_memory != 0 ? exchange->max_memory : SIZE_MAX;
 	renew_budget(&turn);
 	if (!take_turn(&turn, err)) {
 		link_break(dialogue->link);

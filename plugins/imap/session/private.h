@@ -9,7 +9,6 @@ struct imap {
 	struct call *call;
 	const struct account *account;
 	struct mail_connection *connection;
-	size_t room; /* see imap_limit_replies() */
 	bool answered; /* the connection has been seen to work in this call */
 	bool changed; /* a command that changes something has gone out */
 };

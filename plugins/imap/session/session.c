@@ -20,7 +20,6 @@ imap_borrow(struct call *call, const struct account *account, struct error *err)
 	imap->call = call;
 	imap->account = account;
 	imap->connection = connection;
-	imap->room = SIZE_MAX;
 	return imap;
 }
 
@@ -31,13 +30,6 @@ imap_release(struct imap *imap)
 		return;
 	pool_return(imap->connection);
 	g_free(imap);
-}
-
-void
-imap_limit_replies(struct imap *imap, size_t bytes)
-{
-	if (imap != NULL)
-		imap->room = bytes;
 }
 
 struct imap_dialogue *
@@ -97,9 +89,7 @@ attempt(struct imap *imap, struct imap_exchange *exchange, bool changes,
 	/* Accounts that share a connection may differ in this. */
 	dialogue->max_response_bytes =
 	    imap_account(imap->account)->max_response_bytes;
-	dialogue->room = imap->room;
 	finished = imap_dialogue_run(dialogue, exchange, err);
-	dialogue->room = SIZE_MAX;
 	for (size_t i = 0; i < exchange->commands->len; i++) {
 		const struct imap_command *command =
 		    exchange->commands->pdata[i];

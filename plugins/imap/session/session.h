@@ -18,12 +18,6 @@ struct imap *imap_borrow(
 void imap_release(struct imap *imap);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Imap, imap_release)
 
-/*
- * From now on, an exchange whose replies take more memory than this fails with
- * response_too_large. SIZE_MAX lifts the limit. imap may be NULL.
- */
-void imap_limit_replies(struct imap *imap, size_t bytes);
-
 /* Whether the server announced a capability, given in upper case. */
 bool imap_has(const struct imap *imap, const char *capability);
 

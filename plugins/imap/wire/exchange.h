@@ -55,6 +55,8 @@ struct imap_exchange {
 	 * about it from its selection, however stale.
 	 */
 	bool unselects;
+	/* Unless 0: replies that take more fail with response_too_large. */
+	size_t max_memory;
 	/* If set, takes the contents of every BODY[...] item. */
 	const struct imap_sink *sink;
 };

@@ -64,6 +64,12 @@ too_large(const struct imap_parser *parser, struct error *err)
 	    err, "max_response_bytes", json_object_new_uint64(parser->budget));
 }
 
+bool
+imap_overflowed(const struct error *err)
+{
+	return g_str_equal(err->domain_code, "response_too_large");
+}
+
 static bool
 is_section(const char *item)
 {
@@ -266,7 +272,7 @@ imap_parser_feed(struct imap_parser *parser, const char **bytes, size_t *length,
 			continue;
 		}
 		parser->growth += taken;
-		g_string_append_len(parser->line, piece, (gssize)taken);
+		g_string_append_len(parser->line, piece, (ssize_t)taken);
 		if (newline != NULL && !end_line(parser, response, err))
 			return false;
 	}

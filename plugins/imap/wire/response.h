@@ -85,6 +85,9 @@ void imap_parser_budget(struct imap_parser *parser, uint64_t max_bytes,
 bool imap_parser_feed(struct imap_parser *parser, const char **bytes,
     size_t *length, struct imap_response **response, struct error *err);
 
+/* Whether the error is that of a reply past a limit of size. */
+bool imap_overflowed(const struct error *err);
+
 /* The memory that responses have taken since this was last asked, roughly. */
 size_t imap_parser_growth(struct imap_parser *parser);
 
