@@ -41,16 +41,25 @@ leave_queue(void)
 	pthread_mutex_unlock(&lock);
 }
 
+/* Each thread has a heap of its own, so the next could not reuse it. */
+static void
+trim_heap(void)
+{
+#ifdef __GLIBC__
+	/* malloc_trim() skips the top of such a heap; a large free() does not.
+	 */
+	g_free(g_malloc(MAPPED_BYTES / 8));
+	malloc_trim(0);
+#endif
+}
+
 void
 bulk_yield(void)
 {
 	if (!own.has_turn)
 		return;
-#ifdef __GLIBC__
-	/* Each thread has a heap of its own, so the next could not reuse it. */
 	if (own.held > MAPPED_BYTES)
-		malloc_trim(0);
-#endif
+		trim_heap();
 	own.has_turn = false;
 	leave_queue();
 }

@@ -25,9 +25,9 @@ def gateway(serve, imap_relay):
     """Has one worker, and checks its costs after the test."""
     if is_sanitized():
         pytest.skip("a sanitizer's memory would be measured")
-    # The cap counts the threads' stacks, of which little is ever touched.
+    # The cap also counts each thread's stack and the most that its heap held.
     gateway = serve(imap={**imap_relay.account, "max_connections": SLOTS},
-                    prefix=["prlimit", f"--data={256 * MIB}",
+                    prefix=["prlimit", f"--data={512 * MIB}",
                             f"--stack={8 * MIB}"])
     yield gateway
     assert gateway.caller().call("imap:list_folders")["folders"]
@@ -174,7 +174,7 @@ def test_pages_and_threads_of_long_headers_end_early(gateway, mailbox, header):
 
 
 def test_messages_of_ten_thousand_parts(gateway, mailbox):
-    many = multipart(b"mixed", *[(b"a/b; name=" + b"n" * 100, b"x")] * 9990)
+    many = multipart(b"mixed", *[(b"a/b; name=" + b"n" * 80, b"x")] * 9990)
     uids = mailbox.fill(3, make=lambda number: many)
 
     def read(caller):
@@ -184,6 +184,21 @@ def test_messages_of_ten_thousand_parts(gateway, mailbox):
                 len(result["structuredContent"]["message"]["attachments"]))
 
     assert set(in_every_slot(gateway, read)) == {(9990,) * 4}
+
+
+def test_attachments_with_long_names(gateway, mailbox):
+    part = (b'a/b; name="%s"' % (b"\xff" * 60_000), b"x")
+    long, too_long = (mailbox.add(multipart(b"mixed", *[part] * count))
+                      for count in (130, 150))
+    assert all(in_every_slot(gateway, lambda caller: tool(
+        caller, "imap_get_message",
+        message_id=long)["structuredContent"]["attachments_truncated"]))
+    assert gateway.call("imap:get_attachment", message_id=long,
+                        attachment_id="part-130")["artifact"]["size"] == 1
+    assert gateway.fails("imap:get_message", message_id=too_long
+                         ).domain_code == "response_too_large"
+    assert [item.get("attachment_count") for item in gateway.call(
+        "imap:list_messages")["messages"]] == [None, 130]
 
 
 def test_callers_that_never_read_their_replies(gateway, mailbox, cleanup):

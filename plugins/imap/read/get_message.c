@@ -12,6 +12,8 @@
 
 /* Of the bodies in one reply, as JSON. A byte of a message can take six. */
 #define MAX_SHOWN_BYTES ((size_t)4 << 20)
+/* Of the names and Content-IDs of its attachments. */
+#define MAX_LABEL_BYTES ((size_t)1 << 20)
 
 static const struct field params[] = {
 	ACCOUNT_PARAM,
@@ -53,6 +55,7 @@ static const struct field result_fields[] = {
 	{ .name = "truncated", .type = FIELD_BOOL },
 	{ .name = "next_offset", .type = FIELD_INT, .nullable = true },
 	{ .name = "body_incomplete", .type = FIELD_BOOL },
+	{ .name = "attachments_truncated", .type = FIELD_BOOL },
 	{ .name = "hidden_text_removed", .type = FIELD_BOOL },
 	{ .name = "links", .type = FIELD_LIST, .item = &field_any },
 	{ .name = "thread", .type = FIELD_LIST, .item = &field_any },
@@ -117,6 +120,18 @@ put_stretch(
 	return *end != '\0';
 }
 
+/* Links take up to half of it. */
+static size_t
+room_for_bodies(const GPtrArray *links)
+{
+	size_t taken = 0;
+
+	for (unsigned i = 0; links != NULL && i < links->len; i++)
+		taken +=
+		    strlen(((const struct mime_link *)links->pdata[i])->url);
+	return MAX_SHOWN_BYTES - MIN(taken, MAX_SHOWN_BYTES / 2);
+}
+
 static void
 put_bodies(
     const struct call *call, json_object *result, const struct body *body)
@@ -126,7 +141,8 @@ put_bodies(
 	int64_t offset = value_int(call->args, "offset");
 	int64_t max_chars = value_int(call->args, "max_chars");
 	const char *html = skip_chars(body->html, offset);
-	size_t share = MAX_SHOWN_BYTES / (text != NULL && html != NULL ? 2 : 1);
+	size_t share = room_for_bodies(body->links) /
+	    (text != NULL && html != NULL ? 2 : 1);
 	g_autofree char *stripped = NULL;
 
 	if (text != NULL && value_bool(call->args, "strip_quotes"))
@@ -165,16 +181,31 @@ put_links(json_object *result, const GPtrArray *links)
 	}
 }
 
-static void
-put_attachments(json_object *message, const struct outline *outline)
+static size_t
+length_of(const char *text)
 {
-	json_object *array = value_put_array(message, "attachments");
+	return text != NULL ? strlen(text) : 0;
+}
+
+static void
+put_attachments(json_object *result, const struct outline *outline)
+{
+	json_object *array =
+	    value_put_array(value_get(result, "message"), "attachments");
+	size_t bytes = 0;
 
 	for (unsigned i = 0; i < outline->leaves->len; i++) {
 		const struct part *leaf = outline->leaves->pdata[i];
 
-		if (outline_lists(leaf))
-			value_append(array, attachment_describe(leaf, -1));
+		if (!outline_lists(leaf))
+			continue;
+		bytes += length_of(leaf->filename) +
+		    length_of(leaf->content_id) + length_of(leaf->disposition);
+		if (bytes > MAX_LABEL_BYTES) {
+			value_put_bool(result, "attachments_truncated", true);
+			return;
+		}
+		value_append(array, attachment_describe(leaf, -1));
 	}
 }
 
@@ -213,7 +244,7 @@ put_message(const struct call *call, json_object *result, struct opened *opened,
 		value_put_string(message, "snippet", snippet);
 	value_put(result, "message", message);
 	put_bodies(call, result, &body);
-	put_attachments(message, opened->outline);
+	put_attachments(result, opened->outline);
 	if (body.links != NULL)
 		put_links(result, body.links);
 	body_clear(&body);

@@ -10,9 +10,9 @@
 static GPtrArray *
 run(struct shelf *shelf, struct imap_exchange *exchange, struct error *err)
 {
-	/* After an overflow they are asked for singly, and have to be taken. */
-	if (!shelf->overflowed)
-		exchange->max_memory = ITEMS_MAX_BYTES;
+	/* After an overflow they are asked for singly. */
+	exchange->max_memory =
+	    shelf->overflowed ? SUMMARY_MAX_REPLY_BYTES : ITEMS_MAX_BYTES;
 	if (exchange->commands->len > 0 &&
 	    !shelf_run_fetch(shelf, exchange, err))
 		return NULL;

@@ -170,6 +170,7 @@ ask_first(struct opened *opened, struct imap_exchange *exchange, bool with_body)
 	    imap_ask(exchange, "UID FETCH %u (UID FLAGS %t BODYSTRUCTURE",
 	        opened->uid, SUMMARY_FACTS);
 
+	exchange->max_memory = SUMMARY_MAX_REPLY_BYTES;
 	if (known == NULL || known->size <= MIN(OPENED_WHOLE_BYTES, limit)) {
 		ask_section(
 		    command, "", (uint64_t)MIN(OPENED_WHOLE_BYTES, limit));
@@ -177,8 +178,10 @@ ask_first(struct opened *opened, struct imap_exchange *exchange, bool with_body)
 		imap_extend(command, " %t", SUMMARY_HEADER);
 		for (char **section = known->sections;
 		     with_body && known->size <= limit && *section != NULL;
-		     section++)
+		     section++) {
 			ask_section(command, *section, OUTLINE_MAX_BODY_BYTES);
+			exchange->max_memory += OUTLINE_MAX_BODY_BYTES;
+		}
 	}
 	imap_extend(command, ")");
 }

@@ -13,6 +13,8 @@
 	")]<0." G_STRINGIFY(ENVELOPE_MAX_BYTES) ">"
 #define SUMMARY_ITEMS SUMMARY_FACTS " BODYSTRUCTURE " SUMMARY_HEADER
 
+/* The memory for the reply that describes one message. */
+#define SUMMARY_MAX_REPLY_BYTES ((size_t)8 << 20)
 #define SUMMARY_MAX_SECTIONS 8
 
 /* Counted by reference. Once it is cached, it must not change. */

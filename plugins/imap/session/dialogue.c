@@ -75,8 +75,8 @@ count_memory(struct imap_dialogue *dialogue, struct error *err)
 	if (growth > dialogue->room)
 		return error_set(err, ERROR_UPSTREAM_PROTOCOL,
 		    "response_too_large",
-		    "The IMAP server's reply is too large. Ask for less at a "
-		    "time.");
+		    "The IMAP server's description of this mail is too large "
+		    "to read.");
 	dialogue->room -= growth;
 	return bulk_hold(growth, err);
 }
