@@ -97,6 +97,12 @@ def test_a_server_that_announces_four_gigabytes(
     assert {error.domain_code for error in errors} == {"response_too_large"}
 
 
+def test_a_search_with_two_million_matches(gateway, imap_relay):
+    imap_relay.answer("UID SEARCH", "* SEARCH %s\r\nOK Done" % " ".join(
+        map(str, range(1, 2_000_001))))
+    assert gateway.call("imap:search_messages", query="x")["total"] == 2_000_000
+
+
 def tool(caller, name, **arguments):
     """MCP costs more than HTTP, since it gives each result twice."""
     result = caller.request("POST", "/mcp", {
