@@ -6,6 +6,7 @@ import email.header
 import email.utils
 import hashlib
 import json
+import os
 import pathlib
 import quopri
 import random
@@ -287,6 +288,7 @@ def test_no_piece_of_a_boundary_gets_into_a_snippet(gateway, mailbox):
     assert {item["snippet"] for item in listed} == {"word"}
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 def test_converters_are_loaded_only_once(gateway, mailbox):
     # Loading one for each word made a list of such subjects take minutes.
     labels = "koi8-r", "gbk", "sjis", "euc-kr", "latin2"
