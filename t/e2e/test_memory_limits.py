@@ -103,6 +103,13 @@ def test_a_search_with_two_million_matches(gateway, imap_relay):
     assert gateway.call("imap:search_messages", query="x")["total"] == 2_000_000
 
 
+def test_a_search_with_more_matches(gateway, imap_relay):
+    imap_relay.answer("UID SEARCH", "* SEARCH %s\r\nOK Done" % " ".join(
+        map(str, range(1, 2_000_002))))
+    error = gateway.fails("imap:search_messages", query="x", fields=["id"])
+    assert "2000000" in error.message
+
+
 def tool(caller, name, **arguments):
     """MCP costs more than HTTP, since it gives each result twice."""
     result = caller.request("POST", "/mcp", {

@@ -3,12 +3,25 @@
 #include "plugins/imap/read/item.h"
 #include "plugins/imap/read/tour.h"
 
+/* For MATCHES_MAX ids of ten digits, from a server that has no ranges. */
+#define MAX_REPLY_BYTES ((size_t)24 << 20)
+
+static bool
+impossible(struct error *err)
+{
+	return imap_malformed(err,
+	    "a search found ids that cannot be, or more "
+	    "than " G_STRINGIFY(MATCHES_MAX));
+}
+
 static bool
 add_matches(
     GArray *uids, const struct imap_exchange *exchange, struct error *err)
 {
 	g_autoptr(GArray) listed = imap_search_results(exchange);
 
+	if (uids->len + listed->len > MATCHES_MAX)
+		return impossible(err);
 	g_array_append_vals(uids, listed->data, listed->len);
 	for (unsigned i = 0; i < exchange->responses->len; i++) {
 		const struct imap_response *response =
@@ -26,9 +39,7 @@ add_matches(
 		    value->next, MATCHES_MAX - MIN(uids->len, MATCHES_MAX));
 
 		if (set == NULL)
-			return imap_malformed(err,
-			    "a search found ids that cannot be, or more "
-			    "than " G_STRINGIFY(MATCHES_MAX));
+			return impossible(err);
 		g_array_append_vals(uids, set->data, set->len);
 	}
 	return true;
@@ -83,6 +94,7 @@ search_below(struct shelf *shelf, struct search *search, uint32_t *floor,
 	struct imap_command *command =
 	    ask_search(exchange, shelf->desk->imap, search, early);
 
+	exchange->max_memory = MAX_REPLY_BYTES;
 	if (*floor != 0)
 		imap_extend(command, " UID 1:%u", *floor - 1);
 	if (early)
@@ -151,6 +163,7 @@ matches_find_many(struct shelf *shelves, size_t count,
 		if (!tour_add(tour, &shelves[i], exchange, err))
 			return false;
 	}
+	tour_limit_memory(tour, MAX_REPLY_BYTES);
 	if (!tour_run(tour, err))
 		return false;
 	for (size_t i = 0; i < count; i++)
