@@ -4,6 +4,8 @@
 
 #include "shared/json.h"
 
+#define KEY_BLOCK_BYTES 4096
+
 static bool
 is_container(json_object *value)
 {
@@ -79,7 +81,13 @@ sharing_add(GHashTable *met, json_object *taken)
 void
 sharing_put(json_object *object, const char *key, json_object *taken)
 {
-	if (json_object_object_add_ex(object, g_intern_string(key), taken,
+	/* Not g_intern_string(), which leaks its table each time it grows. */
+	static GStringChunk *keys;
+
+	if (keys == NULL)
+		keys = g_string_chunk_new(KEY_BLOCK_BYTES);
+	if (json_object_object_add_ex(object,
+	        g_string_chunk_insert_const(keys, key), taken,
 	        JSON_C_OBJECT_KEY_IS_CONSTANT) != 0)
 		g_error("out of memory");
 }

@@ -18,7 +18,7 @@ json_object *sharing_add(GHashTable *met, json_object *taken);
 
 /*
  * value_put() for such a tree. Keys are shared too, and last as long as the
- * process.
+ * process. Only one thread may use this and sharing_decode().
  */
 void sharing_put(json_object *object, const char *key, json_object *taken);
 
