@@ -71,8 +71,12 @@ def test_a_mebibyte_of_empty_objects(gateway):
         f"Content-Type: multipart/mixed; boundary=b{n}x\r\n\r\n--b{n}x\r\n"
         for n in range(3000)) + "\r\nbottom\r\n--top--\r\n",
     "Content-Type: text/html\r\n\r\n<p>start</p>" + "<div>\r\n" * 200_000,
-], ids=["mime", "html"])
-def test_deep_nesting(gateway, mailbox, content):
+    # Too small to wait for its turn, yet it fills the style sheet.
+    "Content-Type: text/html\r\n\r\n<p>start</p><style>"
+    + "".join(f".a{n},\r\n" for n in range(9000))
+    + ".b{" + "top:0;" * 100 + "}</style>" + "<p class=b>x\r\n" * 9000,
+], ids=["mime", "html", "styled html"])
+def test_deep_or_crowded_mail(gateway, mailbox, content):
     uid = mailbox.add(f"Subject: Deep\r\n{content}".encode())
 
     def read(caller):

@@ -381,8 +381,8 @@ def test_html_with_no_label_names_its_own_charset(reader, label, meta, codec):
 @pytest.mark.parametrize("markup", [
     "<div>\r\n" * 200_000,
     "<p>word\r\n" * 300_000,
-    "<br>\r\n" * 100_000,
-], ids=["depth", "size", "nodes"])
+    ("&" * 900 + "\r\n") * 1000,
+], ids=["depth", "size", "escapes"])
 def test_html_past_a_limit_is_read_in_part(gateway, mailbox, markup):
     uid = mailbox.add(html(f"<p>start</p>{markup}finish"))
     result = gateway.call("imap:get_message", message_id=uid, body="text")

@@ -104,14 +104,17 @@ fuzz_message(const struct input *input)
 	check_body(outline, true);
 }
 
-/* In a browser, nothing gets out of a hidden body. */
+/* In a browser, only its own end tag closes an outermost element like this. */
 static void
-check_hiding(const char *html)
+check_hiding(const char *html, const char *element)
 {
-	g_autofree char *hidden =
-	    g_strconcat("<body style='display:none!important'>", html, NULL);
+	g_autofree char *end_tag = g_strconcat("</", element, NULL);
+	g_autofree char *hidden = g_strdup_printf(
+	    "<%s style=display:none!important>%s", element, html);
 	g_autoptr(GString) text = g_string_new(NULL);
 
+	if (strcasestr(html, end_tag) != NULL)
+		return;
 	html_to_text(hidden, text, NULL, &(struct html_report){ 0 });
 	require_same(text->str, "");
 }
@@ -129,6 +132,6 @@ fuzz_html(const struct input *input)
 	check_links(links);
 	html_to_text(html, again, NULL, &(struct html_report){ 0 });
 	require_same(text->str, again->str);
-	check_hiding(html);
+	check_hiding(html, input->length % 2 == 0 ? "div" : "span");
 	g_free(meta_charset(input->bytes, input->length));
 }

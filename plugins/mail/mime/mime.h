@@ -5,5 +5,5 @@
  */
 #pragma once
 
-/* Prepares GMime. Call it before there are threads. */
+/* Prepares GMime and libxml2. Call it before there are threads. */
 void mime_start(void);

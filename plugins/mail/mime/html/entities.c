@@ -1,6 +1,7 @@
 #include "plugins/mail/mime/html/entities.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 

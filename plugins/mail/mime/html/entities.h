@@ -1,4 +1,4 @@
-/* Character references, such as &amp; and &#8212;. */
+/* Character references. libxml2 knows only those of HTML 4. */
 #pragma once
 
 #include "plugins/mail/mime/html/slice.h"

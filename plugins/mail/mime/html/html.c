@@ -1,47 +1,115 @@
 #include "plugins/mail/mime/html/html.h"
 
-#include "plugins/mail/mime/html/css.h"
+#include <libxml/HTMLparser.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "plugins/mail/mime/html/entities.h"
 #include "plugins/mail/mime/html/layout.h"
-#include "plugins/mail/mime/html/look.h"
-#include "plugins/mail/mime/html/parse.h"
+#include "plugins/mail/mime/html/markup.h"
 #include "plugins/mail/mime/html/token.h"
 #include "plugins/mail/mime/links.h"
 #include "plugins/mail/mime/plain.h"
 
-/* A tree can be deeper than its elements ever were open at once. */
-#define MAX_TREE_DEPTH (2 * HTML_MAX_DEPTH)
+enum kind {
+	INLINE,
+	FONT,
+	UNSHOWN,
+	LINE,
+	PARAGRAPH,
+	BREAK,
+	LIST,
+	NUMBERED_LIST,
+	ITEM,
+	QUOTE,
+	PREFORMATTED,
+	/* A table and its parts, from the outside in. */
+	TABLE,
+	ROW_GROUP,
+	ROW,
+	CAPTION,
+	CELL,
 
-/* What an element hands down to its children. */
+	ANCHOR,
+	IMAGE,
+};
+
+/* In order of name. */
+static const struct element {
+	const char *name;
+	enum kind kind;
+} elements[] = { { "a", ANCHOR }, { "address", LINE }, { "article", LINE },
+	{ "aside", LINE }, { "blockquote", QUOTE }, { "br", BREAK },
+	{ "caption", CAPTION }, { "center", LINE }, { "datalist", UNSHOWN },
+	{ "dd", LINE }, { "details", LINE }, { "div", LINE },
+	{ "dl", PARAGRAPH }, { "dt", LINE }, { "fieldset", LINE },
+	{ "figcaption", LINE }, { "figure", LINE }, { "font", FONT },
+	{ "footer", LINE }, { "form", LINE }, { "h1", PARAGRAPH },
+	{ "h2", PARAGRAPH }, { "h3", PARAGRAPH }, { "h4", PARAGRAPH },
+	{ "h5", PARAGRAPH }, { "h6", PARAGRAPH }, { "header", LINE },
+	{ "hr", PARAGRAPH }, { "img", IMAGE }, { "li", ITEM }, { "main", LINE },
+	{ "nav", LINE }, { "ol", NUMBERED_LIST }, { "option", LINE },
+	{ "p", PARAGRAPH }, { "pre", PREFORMATTED }, { "section", LINE },
+	{ "summary", LINE }, { "table", TABLE }, { "tbody", ROW_GROUP },
+	{ "td", CELL }, { "template", UNSHOWN }, { "tfoot", ROW_GROUP },
+	{ "th", CELL }, { "thead", ROW_GROUP }, { "tr", ROW }, { "ul", LIST },
+	{ "xml", UNSHOWN } };
+
+/* An open element. */
 struct frame {
-	struct visibility visibility;
-	uint64_t names;
-	bool drawing;
+	enum kind kind;
+	unsigned hidden; /* see style.h */
+	/* The same for its content. What is in no cell falls out of a table. */
+	unsigned content_hidden;
+	unsigned cells_hidden; /* and for cells, whatever else is in the way */
+	bool unshown; /* never meant as text, so its absence is no news */
 	bool preformatted;
-	bool numbered;
-	unsigned items;
 	unsigned quotes;
-	unsigned depth;
+	unsigned items;
 };
 
 struct reader {
-	struct html_report *report;
-	struct look *look;
-	struct layout layout;
-	GPtrArray *waiting; /* nodes to read, the next one last */
+	htmlParserCtxtPtr parser;
+	const char *html;
+	const struct markup *markup;
 	GString *scratch;
+	struct frame frames[HTML_MAX_DEPTH + 1];
+	size_t depth;
+	struct layout layout;
+	struct html_report *report;
 
 	GPtrArray *links;
-	const struct node *link; /* that is open */
-	const struct node *picture; /* the first in it */
+	char *href; /* of the open link */
+	char *alt; /* of a picture in it */
 	GString *label;
 };
 
+static int
+compare_element(const void *name, const void *element)
+{
+	return strcmp(name, ((const struct element *)element)->name);
+}
+
+static enum kind
+kind_of(const char *name)
+{
+	const struct element *element = bsearch(name, elements,
+	    G_N_ELEMENTS(elements), sizeof(*elements), compare_element);
+
+	return element != NULL ? element->kind : INLINE;
+}
+
+static bool
+has(const char *attributes, const char *name)
+{
+	return token_attribute(attributes, name).start != NULL;
+}
+
 /* For g_free(); NULL if it is absent. */
 static char *
-attribute_of(struct reader *reader, const struct node *node, const char *name)
+attribute(struct reader *reader, const char *attributes, const char *name)
 {
-	struct slice value = token_attribute(node_attributes(node), name);
+	struct slice value = token_attribute(attributes, name);
 
 	if (value.start == NULL)
 		return NULL;
@@ -52,164 +120,272 @@ attribute_of(struct reader *reader, const struct node *node, const char *name)
 static void
 close_link(struct reader *reader)
 {
-	if (reader->link == NULL)
-		return;
-
 	bool blank = plain_is_blank(reader->label->str, reader->label->len);
-	g_autofree char *href = attribute_of(reader, reader->link, "href");
-	g_autofree char *alt = blank && reader->picture != NULL ?
-	    attribute_of(reader, reader->picture, "alt") :
-	    NULL;
 
 	/* With neither words nor a picture, nobody could follow it. */
-	if (href != NULL && (!blank || reader->picture != NULL))
-		links_add(reader->links, alt != NULL ? alt : reader->label->str,
-		    href);
-	reader->link = reader->picture = NULL;
+	if (reader->href != NULL && (!blank || reader->alt != NULL))
+		links_add(reader->links,
+		    blank ? reader->alt : reader->label->str, reader->href);
+	g_clear_pointer(&reader->href, g_free);
+	g_clear_pointer(&reader->alt, g_free);
 	g_string_truncate(reader->label, 0);
+}
+
+static void
+note_link(
+    struct reader *reader, const struct frame *frame, const char *attributes)
+{
+	if (frame->kind == ANCHOR) {
+		close_link(reader);
+		reader->href = attribute(reader, attributes, "href");
+	} else if (frame->kind == IMAGE && reader->href != NULL &&
+	    reader->alt == NULL && !(frame->hidden & INVISIBLE)) {
+		reader->alt = has(attributes, "alt") ?
+		    attribute(reader, attributes, "alt") :
+		    g_strdup("");
+	}
 }
 
 /* What both ends of an element do to the lines. */
 static void
-separate(struct layout *layout, const struct element *element)
+separate(struct layout *layout, enum kind kind)
 {
-	if (element->traits & (LINE | SPACED))
-		layout_end_line(layout, element->traits & SPACED ? 2 : 1);
+	if (kind == PARAGRAPH || kind == QUOTE || kind == PREFORMATTED)
+		layout_end_line(layout, 2);
+	else if (kind == LINE || (kind >= TABLE && kind <= CAPTION) ||
+	    kind == ITEM || kind == LIST || kind == NUMBERED_LIST)
+		layout_end_line(layout, 1);
+}
+
+/* What a browser's own sheet says, as far as a style's meaning depends on it.
+ */
+static const char *
+default_style(enum kind kind, const char *attributes)
+{
+	if (has(attributes, "hidden"))
+		return "display:none";
+	if (kind >= TABLE && kind <= CELL)
+		return "display:table";
+	return kind == INLINE || kind == FONT || kind == ANCHOR ?
+	    "display:inline" :
+	    NULL;
+}
+
+/* The ways of hiding that an element does not take over from its parent. */
+static unsigned
+undone_by(const struct reader *reader, enum kind kind, const char *attributes)
+{
+	unsigned undone = has(attributes, "bgcolor") ? CAMOUFLAGED : 0;
+	bool afresh = kind == TABLE && reader->markup->quirks;
+
+	if (afresh || (kind == FONT && has(attributes, "size")))
+		undone |= TINY;
+	if (afresh || (kind == FONT && has(attributes, "color")) ||
+	    (kind == ANCHOR && has(attributes, "href")))
+		undone |= TRANSPARENT | CAMOUFLAGED;
+	return undone;
+}
+
+/* For sheet_apply(). */
+static char *
+names_of(struct reader *reader, const char *tag, const char *attributes)
+{
+	g_autofree char *id = attribute(reader, attributes, "id");
+	g_autofree char *classes = attribute(reader, attributes, "class");
+	GString *names = g_string_append(g_string_new("* "), tag);
+
+	if (id != NULL && strchr(id, ' ') == NULL)
+		g_string_append(g_string_append(names, " #"), id);
+	for (struct slice rest = slice_of(classes != NULL ? classes : "");
+	     rest.length > 0;) {
+		struct slice name = slice_take_word(&rest);
+
+		g_string_append_len(g_string_append(names, " ."), name.start,
+		    (ssize_t)name.length);
+	}
+	return g_string_free(names, FALSE);
 }
 
 static void
-start_element(struct reader *reader, const struct node *node,
-    const struct frame *frame, struct frame *parent)
+apply_styles(struct reader *reader, struct frame *frame, const char *tag,
+    const char *attributes)
 {
-	enum kind kind = node->element->kind;
+	g_autofree char *own = attribute(reader, attributes, "style");
+	struct style style = { default_style(frame->kind, attributes), NULL,
+		own };
 
-	separate(&reader->layout, node->element);
-	if (kind == KIND_BREAK) {
+	if (frame->hidden != 0)
+		frame->hidden &= ~undone_by(reader, frame->kind, attributes);
+	if (reader->markup->sheet != NULL &&
+	    (frame->hidden != 0 || has(attributes, "class") ||
+	        has(attributes, "id"))) {
+		g_autofree char *names = names_of(reader, tag, attributes);
+
+		sheet_apply(
+		    reader->markup->sheet, names, &frame->hidden, style);
+	} else if (own != NULL || has(attributes, "hidden")) {
+		style_apply(&frame->hidden, style);
+	}
+}
+
+static void
+enter(struct reader *reader, struct frame *frame, const char *tag,
+    const char *attributes)
+{
+	if (g_str_has_prefix(tag, MARKUP_PREFIX))
+		tag += strlen(MARKUP_PREFIX);
+	frame->kind = kind_of(tag);
+	frame->items = 0;
+	frame->unshown |= frame->kind == UNSHOWN;
+	frame->preformatted |= frame->kind == PREFORMATTED;
+	frame->quotes += frame->kind == QUOTE;
+	frame->hidden = frame->kind > TABLE && frame->kind <= CELL ?
+	    frame->cells_hidden :
+	    frame->content_hidden;
+	if (!(frame->hidden & REMOVED))
+		apply_styles(reader, frame, tag, attributes);
+	if (frame->kind >= TABLE && frame->kind <= ROW)
+		frame->cells_hidden = frame->hidden;
+	else
+		frame->content_hidden = frame->hidden;
+}
+
+/* Where markup.h says that the original has them. */
+static const char *
+attributes_of(
+    const struct reader *reader, const xmlChar *name, const xmlChar **given)
+{
+	if (given != NULL && given[1] != NULL)
+		return reader->html + strtoul((const char *)given[1], NULL, 10);
+	if (xmlStrEqual(name, (const xmlChar *)"html"))
+		return reader->markup->html->str;
+	return xmlStrEqual(name, (const xmlChar *)"body") ?
+	    reader->markup->body->str :
+	    "";
+}
+
+static void
+stop(struct reader *reader)
+{
+	reader->report->cut = true;
+	xmlStopParser(reader->parser);
+}
+
+static void
+on_start(void *data, const xmlChar *name, const xmlChar **given)
+{
+	struct reader *reader = data;
+
+	if (reader->depth == HTML_MAX_DEPTH) {
+		stop(reader);
+		return;
+	}
+
+	struct frame *parent = &reader->frames[reader->depth++];
+	struct frame *frame = parent + 1;
+	const char *attributes = attributes_of(reader, name, given);
+
+	*frame = *parent;
+	enter(reader, frame, (const char *)name, attributes);
+	if (frame->unshown || (frame->hidden & REMOVED))
+		return;
+	separate(&reader->layout, frame->kind);
+	if (frame->kind == BREAK)
 		layout_break(&reader->layout);
-	} else if (kind == KIND_CELL) {
+	else if (frame->kind == CELL)
 		layout_start_cell(&reader->layout);
-	} else if (kind == KIND_ITEM) {
-		layout_start_item(
-		    &reader->layout, parent->numbered ? ++parent->items : 0);
-	} else if (kind == KIND_ANCHOR && reader->links != NULL) {
-		close_link(reader);
-		reader->link = node;
-	} else if (kind == KIND_IMAGE && reader->link != NULL &&
-	    reader->picture == NULL && !frame->visibility.invisible) {
-		reader->picture = node;
-	}
+	else if (frame->kind == ITEM)
+		layout_start_item(&reader->layout,
+		    parent->kind == NUMBERED_LIST ? ++parent->items : 0);
+	else if (reader->links != NULL)
+		note_link(reader, frame, attributes);
 }
 
 static void
-end_element(struct reader *reader, const struct node *node)
+on_end(void *data, const xmlChar *name G_GNUC_UNUSED)
 {
-	separate(&reader->layout, node->element);
-	if (node->element->kind == KIND_ITEM)
-		layout_end_item(&reader->layout);
-	if (node == reader->link)
+	struct reader *reader = data;
+
+	if (reader->depth == 0)
+		return;
+
+	const struct frame *frame = &reader->frames[reader->depth--];
+
+	if (frame->kind == ANCHOR)
 		close_link(reader);
+	if (frame->unshown || (frame->hidden & REMOVED))
+		return;
+	separate(&reader->layout, frame->kind);
+	if (frame->kind == ITEM)
+		layout_end_item(&reader->layout);
 }
 
-/* These three return false at a limit. */
-
-static bool
-read_text(
-    struct reader *reader, const struct node *node, const struct frame *frame)
+static void
+on_text(void *data, const xmlChar *bytes, int length)
 {
-	struct slice text = node->literal ?
-	    node_text(node) :
-	    entities_decode(node_text(node), reader->scratch);
+	struct reader *reader = data;
+	const struct frame *frame = &reader->frames[reader->depth];
 
-	if (frame->drawing || style_hides(&frame->visibility)) {
+	if (frame->unshown)
+		return;
+
+	g_autofree char *text = g_utf8_make_valid((const char *)bytes, length);
+
+	if (frame->content_hidden != 0) {
 		reader->report->hidden_text |=
-		    !plain_is_blank(text.start, text.length);
-		return true;
+		    !plain_is_blank(text, strlen(text));
+		return;
 	}
-	if (reader->link != NULL)
-		g_string_append_len(
-		    reader->label, text.start, (ssize_t)text.length);
-	return layout_add(
-	    &reader->layout, text, frame->quotes, frame->preformatted);
+	if (reader->href != NULL)
+		g_string_append(reader->label, text);
+	if (!layout_add(&reader->layout, slice_of(text), frame->quotes,
+	        frame->preformatted))
+		stop(reader);
 }
 
-static bool read_element(
-    struct reader *reader, const struct node *node, struct frame *parent);
-
-static bool
-read_children(
-    struct reader *reader, const struct node *node, struct frame *frame)
+static void
+parse(struct reader *reader, const GString *source)
 {
-	GPtrArray *waiting = reader->waiting;
-	size_t others = waiting->len;
+	htmlParserCtxtPtr parser = htmlNewParserCtxt();
 
-	for (struct node *child = node->last; child != NULL;
-	     child = child->previous)
-		g_ptr_array_add(waiting, child);
-	while (waiting->len > others) {
-		struct node *child =
-		    g_ptr_array_steal_index_fast(waiting, waiting->len - 1);
-
-		if (!(child->element != NULL ?
-		            read_element(reader, child, frame) :
-		            read_text(reader, child, frame)))
-			return false;
-	}
-	return true;
-}
-
-static bool
-read_element(
-    struct reader *reader, const struct node *node, struct frame *parent)
-{
-	const struct element *element = node->element;
-	struct frame frame = {
-		.visibility = parent->visibility,
-		.names = parent->names,
-		.drawing = element->kind == KIND_DRAWING ||
-		    (parent->drawing && element->kind != KIND_DRAWN_TEXT),
-		.preformatted =
-		    parent->preformatted || (element->traits & PREFORMATTED),
-		.numbered = element->kind == KIND_NUMBERED_LIST,
-		.quotes = parent->quotes + (element->kind == KIND_QUOTE),
-		.depth = parent->depth + 1,
+	if (parser == NULL)
+		g_error("out of memory");
+	*parser->sax = (xmlSAXHandler){
+		.startElement = on_start,
+		.endElement = on_end,
+		.characters = on_text,
+		.ignorableWhitespace = on_text,
 	};
-
-	if (frame.depth > MAX_TREE_DEPTH ||
-	    (!frame.visibility.removed &&
-	        !look_at(reader->look, node, &frame.visibility, &frame.names)))
-		return false;
-	if (element->traits & UNSHOWN)
-		return true;
-	if (frame.visibility.removed)
-		return read_children(reader, node, &frame);
-	start_element(reader, node, &frame, parent);
-
-	bool whole = read_children(reader, node, &frame);
-
-	end_element(reader, node);
-	return whole;
+	parser->userData = reader;
+	reader->parser = parser;
+	xmlFreeDoc(htmlCtxtReadMemory(parser, source->str, (int)source->len,
+	    NULL, "UTF-8",
+	    HTML_PARSE_NONET | HTML_PARSE_IGNORE_ENC | HTML_PARSE_NOERROR |
+	        HTML_PARSE_NOWARNING));
+	htmlFreeParserCtxt(parser);
 }
 
 void
 html_to_text(const char *html, GString *out, GPtrArray *links,
     struct html_report *report)
 {
-	g_autoptr(Tree) tree = parse_html(html, report);
-	g_autoptr(Look) look = look_new(tree, report);
-	g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+	struct markup markup;
 	g_autoptr(GString) scratch = g_string_new(NULL);
 	g_autoptr(GString) label = g_string_new(NULL);
-	struct frame outside = { .visibility.font_size = CSS_PIXELS_PER_EM };
 	struct reader reader = {
-		.report = report,
-		.look = look,
-		.layout = { .out = out },
-		.waiting = waiting,
+		.html = html,
+		.markup = &markup,
 		.scratch = scratch,
+		.layout = { .out = out },
+		.report = report,
 		.links = links,
 		.label = label,
 	};
 
-	if (!read_element(&reader, tree->root, &outside))
-		report->cut = true;
+	markup_prepare(&markup, html);
+	report->cut |= markup.cut;
+	report->hidden_text |= markup.swallowed;
+	parse(&reader, markup.source);
+	close_link(&reader);
+	markup_clear(&markup);
 }

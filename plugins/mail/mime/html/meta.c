@@ -43,7 +43,7 @@ meta_charset(const char *bytes, size_t length)
 
 	if (g_str_has_prefix(start, BYTE_ORDER_MARK))
 		return NULL;
-	while (token_next(&at, false, &token)) {
+	while (token_next(&at, &token)) {
 		if (token.type != TOKEN_START || !slice_is(token.text, "meta"))
 			continue;
 

@@ -1,249 +1,206 @@
 #include "plugins/mail/mime/html/sheet.h"
 
-#include "plugins/mail/mime/html/css.h"
-#include "plugins/mail/mime/html/media.h"
-#include "plugins/mail/mime/html/selector.h"
-#include "plugins/mail/mime/html/token.h"
+#define BLANKS " \t\r\n"
 
-#define BUCKETS 1024
-#define MAX_NESTING 8
-
-/* One selector with its declarations. */
-struct rule {
-	struct selector selector;
-	uint32_t first; /* of its declarations */
-	uint32_t count;
-	uint32_t next; /* in its bucket, counting from 1 */
-	bool sure;
+struct name {
+	GString *declarations; /* of its plain rules */
+	bool doubtful;
+	unsigned undone; /* the ways of hiding that a doubtful rule may end */
 };
 
 struct sheet {
-	struct html_report *report;
-	struct selectors selectors;
-	GArray *declarations;
-	GArray *rules;
-	uint32_t buckets[BUCKETS]; /* by the selector's key */
+	GTree *names; /* strangers could make hashes collide */
+	ssize_t room; /* below 0 once a limit is passed */
 };
 
-static struct rule *
-rule_at(const struct sheet *sheet, size_t index)
-{
-	return &g_array_index(sheet->rules, struct rule, index);
-}
-
-static bool
-is_full(const struct sheet *sheet)
-{
-	return sheet->selectors.tests->len >= SHEET_MAX_ITEMS ||
-	    sheet->declarations->len >= SHEET_MAX_ITEMS;
-}
-
-/* Adds a copy of the rule for each selector of a list, which a brace ends. */
 static void
-add_rules(struct sheet *sheet, const char *at, struct rule rule, bool sure)
+name_free(void *name)
 {
-	size_t first = sheet->rules->len;
-
-	for (bool more = true; more && !is_full(sheet);) {
-		const char *end = css_find(at, ",{");
-		enum reading reading = selector_read(
-		    &sheet->selectors, slice_between(at, end), &rule.selector);
-
-		rule.sure = reading == READING_SURE;
-		sure &= reading < READING_UNKNOWN;
-		if (reading != READING_NO_ELEMENT && reading != READING_INVALID)
-			g_array_append_val(sheet->rules, rule);
-		more = *end == ',';
-		at = end + 1;
-	}
-	for (size_t i = first; i < sheet->rules->len; i++)
-		rule_at(sheet, i)->sure &= sure;
+	g_string_free(((struct name *)name)->declarations, TRUE);
+	g_free(name);
 }
 
-static void read_rules(
-    struct sheet *sheet, char *at, enum holds holds, int depth);
-
-static void
-read_at_rule(struct sheet *sheet, const char *start, char *content,
-    enum holds holds, int depth)
+static int
+compare_names(const void *left, const void *right, void *data G_GNUC_UNUSED)
 {
-	char name[16];
-	const char *condition = css_read_name(start + 1, name, sizeof(name));
-	enum holds own = HOLDS_MAYBE;
-
-	if (slice_is(slice_of(name), "media"))
-		own = media_holds(slice_between(condition, content - 1));
-	else if (g_str_has_suffix(name, "keyframes"))
-		own = HOLDS_NEVER;
-	if (depth < MAX_NESTING)
-		read_rules(sheet, content, MIN(holds, own), depth + 1);
-}
-
-static void
-read_rule(struct sheet *sheet, const char *selectors, const char *declarations,
-    enum holds holds)
-{
-	struct rule rule = { .first = sheet->declarations->len };
-	bool whole = declarations_read(
-	    declarations, sheet->declarations, SHEET_MAX_ITEMS);
-
-	rule.count = sheet->declarations->len - rule.first;
-	if (rule.count > 0)
-		add_rules(
-		    sheet, selectors, rule, whole && holds == HOLDS_ALWAYS);
-}
-
-/* Sheets were once wrapped in comments, to keep them from old browsers. */
-static const char *
-skip_wrapping(const char *at)
-{
-	for (;;) {
-		at = css_skip(at);
-		if (strncmp(at, "<!--", 4) != 0 && strncmp(at, "-->", 3) != 0)
-			return at;
-		at += *at == '<' ? 4 : 3;
-	}
-}
-
-/* Writes NUL over the closing brace of each block. */
-static void
-read_rules(struct sheet *sheet, char *at, enum holds holds, int depth)
-{
-	while (holds != HOLDS_NEVER && *at != '\0' && !is_full(sheet)) {
-		const char *start = skip_wrapping(at);
-
-		at = (char *)css_find(start, *start == '@' ? ";{" : "{");
-		if (*at != '{') {
-			at += *at == ';';
-			continue;
-		}
-
-		char *content = at + 1, *end = (char *)css_find(content, "}");
-
-		at = end + (*end != '\0');
-		*end = '\0';
-		if (*start == '@')
-			read_at_rule(sheet, start, content, holds, depth);
-		else
-			read_rule(sheet, start, content, holds);
-	}
-}
-
-static void
-read_element(struct sheet *sheet, const struct node *style)
-{
-	struct slice type = token_attribute(node_attributes(style), "type");
-	struct slice media = token_attribute(node_attributes(style), "media");
-	const struct node *text = style->last;
-
-	if (text == NULL || text->element != NULL ||
-	    (type.length > 0 && !slice_is(type, "text/css")))
-		return;
-
-	g_autofree char *css = g_strndup(text->start, text->length);
-	g_autofree char *queries = g_strndup(media.start, media.length);
-	enum holds holds =
-	    queries != NULL ? media_holds(slice_of(queries)) : HOLDS_ALWAYS;
-
-	/* Only in SVG can it be in pieces. */
-	read_rules(sheet, css,
-	    text->previous != NULL ? MIN(holds, HOLDS_MAYBE) : holds, 0);
+	return strcmp(left, right);
 }
 
 struct sheet *
-sheet_new(const struct tree *tree, struct html_report *report)
+sheet_new(size_t html_bytes)
 {
-	if (tree->styles->len == 0)
-		return NULL;
-
 	struct sheet *sheet = g_new0(struct sheet, 1);
 
-	sheet->report = report;
-	sheet->declarations =
-	    g_array_new(FALSE, FALSE, sizeof(struct declaration));
-	sheet->rules = g_array_new(FALSE, FALSE, sizeof(struct rule));
-	selectors_init(&sheet->selectors, tree->quirks, &report->styling_steps);
-	for (size_t i = 0; i < tree->styles->len; i++)
-		read_element(sheet, tree->styles->pdata[i]);
-	report->cut |= is_full(sheet);
-	for (uint32_t i = 0; i < sheet->rules->len; i++) {
-		struct rule *rule = rule_at(sheet, i);
-		uint32_t *bucket =
-		    &sheet->buckets[rule->selector.key % BUCKETS];
-
-		rule->next = *bucket;
-		*bucket = i + 1;
-	}
+	sheet->names = g_tree_new_full(compare_names, NULL, g_free, name_free);
+	sheet->room =
+	    (ssize_t)MIN(html_bytes * SHEET_MAX_GROWTH, SHEET_MAX_WORK);
 	return sheet;
 }
 
 void
 sheet_free(struct sheet *sheet)
 {
-	if (sheet == NULL)
-		return;
-	selectors_clear(&sheet->selectors);
-	g_array_unref(sheet->declarations);
-	g_array_unref(sheet->rules);
+	if (sheet != NULL)
+		g_tree_unref(sheet->names);
 	g_free(sheet);
 }
 
+/* Blanks out comments and what strings hold, so that every brace is one. */
 static void
-declare_rule(struct sheet *sheet, const struct rule *rule, struct style *style)
+blank_out(char *at)
 {
-	uint64_t rank = (uint64_t)rule->selector.specificity << 32;
-
-	sheet->report->styling_steps += rule->count;
-	for (uint32_t i = rule->first; i < rule->first + rule->count; i++) {
-		struct declaration declaration =
-		    g_array_index(sheet->declarations, struct declaration, i);
-
-		if (rule->sure || declaration_doubt(&declaration))
-			style_declare(style, declaration, rank + i + 1);
+	for (char *end; *(at += strcspn(at, "/\"'")) != '\0'; at = end) {
+		end = at + 1;
+		if (*at == '"' || *at == '\'') {
+			end += strcspn(end, *at == '"' ? "\"\n" : "'\n");
+			memset(at + 1, ' ', (size_t)(end - at - 1));
+			end += *end != '\0';
+		} else if (strncmp(at, "/*", 2) == 0) {
+			end = strstr(at + 2, "*/");
+			end = end != NULL ? end + 2 : strchr(at, '\0');
+			memset(at, ' ', (size_t)(end - at));
+		}
 	}
 }
 
-static void
-declare_by_key(struct sheet *sheet, uint32_t key, const struct subject *subject,
-    struct style *style)
+/* Takes the key. */
+static struct name *
+name_for(struct sheet *sheet, char *key)
 {
-	for (uint32_t next = sheet->buckets[key % BUCKETS];
-	     next != 0 && ++sheet->report->styling_steps <= HTML_MAX_STEPS;) {
-		const struct rule *rule = rule_at(sheet, next - 1);
+	struct name *name = g_tree_lookup(sheet->names, key);
 
-		if (rule->selector.key == key &&
-		    (rule->selector.around & ~subject->around) == 0 &&
-		    selector_matches(
-		        &sheet->selectors, &rule->selector, subject->node))
-			declare_rule(sheet, rule, style);
-		next = rule->next;
+	if (name == NULL) {
+		name = g_new0(struct name, 1);
+		name->declarations = g_string_new(NULL);
+		g_tree_insert(sheet->names, g_steal_pointer(&key), name);
+	}
+	g_free(key);
+	return name;
+}
+
+/* Returns the next tag, .class or #id for g_free(), or "*" for anything else.
+ */
+static char *
+take_name(const char **at)
+{
+	GString *name = g_string_new_len((*at)++, 1);
+
+	for (; g_ascii_isalnum(**at) || **at == '-' || **at == '_' ||
+	     (unsigned char)**at >= 0x80 || (**at == '\\' && *++*at != '\0');
+	     ++*at)
+		g_string_append_c(name, **at);
+	if (g_ascii_isalpha(*name->str))
+		g_string_ascii_down(name);
+	else if (strchr(".#", *name->str) == NULL || name->len == 1 ||
+	    g_ascii_isdigit(name->str[1]))
+		g_string_assign(name, "*");
+	return g_string_free(name, FALSE);
+}
+
+static bool
+is_plain(const char *at)
+{
+	do {
+		if (*(at += strspn(at, BLANKS)) == '\0')
+			return false;
+
+		g_autofree char *name = take_name(&at);
+
+		if (*name != '.' && *name != '#')
+			return false;
+		at += strspn(at, BLANKS);
+	} while (*at++ == ',');
+	return at[-1] == '\0';
+}
+
+static void
+add_rule(
+    struct sheet *sheet, const char *at, const char *declarations, bool sure)
+{
+	unsigned hidden = ~0U;
+	size_t length = strlen(declarations);
+
+	if (!style_apply(&hidden, (struct style){ .sheet = declarations }))
+		return;
+	sure = sure && is_plain(at);
+	while (*(at += strspn(at, BLANKS ",>+~")) != '\0' && sheet->room >= 0) {
+		struct name *name = name_for(sheet, take_name(&at));
+
+		if (sure)
+			g_string_append_printf(
+			    name->declarations, "%s;", declarations);
+		name->doubtful |= !sure;
+		name->undone |= sure ? 0 : ~hidden;
+		sheet->room -= sure ? (ssize_t)length : 0;
+		if (g_tree_nnodes(sheet->names) > SHEET_MAX_NAMES)
+			sheet->room = -1;
+		at += strcspn(at, BLANKS ",>+~.#");
 	}
 }
 
-/* Returns the name's bit. */
-static uint64_t
-declare_by_name(struct sheet *sheet, struct slice name,
-    const struct subject *subject, struct style *style)
+void
+sheet_read(struct sheet *sheet, struct slice css, bool sure)
 {
-	if (name.length == 0)
-		return 0;
+	g_autofree char *text = g_strndup(css.start, css.length);
+	const char *selectors = NULL;
+	size_t depth = 0;
 
-	uint32_t key = slice_hash(name);
+	if (g_str_has_prefix(g_strchug(text), "<!--"))
+		memset(text, ' ', strlen("<!--"));
+	blank_out(text);
+	for (char *at = text, brace = '}'; brace != '\0';) {
+		char *end = at + strcspn(at, depth > 0 ? "{}" : "{");
 
-	declare_by_key(sheet, key, subject, style);
-	return selector_name_bit(key);
+		brace = *end;
+		*end = '\0';
+		if (selectors != NULL)
+			add_rule(sheet, selectors, at,
+			    sure && depth == 1 && brace != '{');
+		selectors = brace == '{' ? at : NULL;
+		depth = brace == '{' ? depth + 1 : depth - 1;
+		at = end + 1;
+	}
 }
 
-uint64_t
-sheet_declare(struct sheet *sheet, struct subject subject, struct style *style)
+/* The text is hidden only if it would be whichever name's rules came last. */
+void
+sheet_apply(
+    struct sheet *sheet, char *names, unsigned *hidden, struct style style)
 {
-	uint64_t names = declare_by_name(sheet, subject.id, &subject, style);
+	g_autoptr(GPtrArray) ruled = g_ptr_array_new();
+	g_autoptr(GString) all = g_string_new(NULL);
+	bool doubtful = false;
 
-	for (struct slice rest = subject.classes; rest.length > 0;)
-		names |= declare_by_name(
-		    sheet, slice_take_word(&rest), &subject, style);
-	declare_by_key(
-	    sheet, slice_hash(node_text(subject.node)), &subject, style);
-	declare_by_key(sheet, 0, &subject, style);
-	return subject.around | names;
+	for (const char *key; (key = strsep(&names, " ")) != NULL;) {
+		const struct name *name = g_tree_lookup(sheet->names, key);
+
+		if (name == NULL)
+			continue;
+		doubtful |= name->doubtful;
+		*hidden &= ~name->undone;
+		if (name->declarations->len > 0 &&
+		    (sheet->room -= (ssize_t)name->declarations->len) >= 0) {
+			g_ptr_array_add(ruled, name->declarations->str);
+			g_string_append(all, name->declarations->str);
+		}
+	}
+
+	size_t length = all->len,
+	       own = style.own != NULL ? strlen(style.own) : 0;
+	unsigned inherited = *hidden;
+
+	sheet->room -= (ssize_t)(ruled->len * (length + own));
+	if (doubtful || ruled->len == 0 || sheet->room < 0)
+		style_apply(hidden, style);
+	else
+		*hidden = ~0U;
+	for (size_t i = 0; i < ruled->len && sheet->room >= 0; i++) {
+		unsigned with_rules = inherited;
+
+		style.sheet = g_string_append(
+		    g_string_truncate(all, length), ruled->pdata[i])
+		                  ->str;
+		style_apply(&with_rules, style);
+		*hidden &= with_rules;
+	}
 }

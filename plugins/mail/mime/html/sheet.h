@@ -1,34 +1,30 @@
 /*
- * The style sheets of a document. A rule that holds only for some people, as
- * under "@media (max-width: 600px)", or that is not fully understood, is in
- * doubt: it can show text but never hides any.
+ * The rules of style sheets that are beyond doubt: outside any @-block, and for
+ * a plain .class or #id. Where another rule mentions one of an element's names,
+ * the sheets can show its text but never hide it. Nor do they where the rules
+ * for two of its names disagree.
  */
 #pragma once
 
-#include "plugins/mail/mime/html/html.h"
+#include "plugins/mail/mime/html/slice.h"
 #include "plugins/mail/mime/html/style.h"
-#include "plugins/mail/mime/html/tree.h"
 
-/* Of the parts of selectors, and of declarations, that bear on seeing text. */
-#define SHEET_MAX_ITEMS 20000
+/* Sheets are ignored if their selectors mention more names, */
+#define SHEET_MAX_NAMES 10000
+/* and once the rules copied and applied come to so many times the HTML, */
+#define SHEET_MAX_GROWTH 32
+/* or to so many bytes. */
+#define SHEET_MAX_WORK ((size_t)2 << 20)
 
-struct sheet;
-typedef struct sheet Sheet;
-
-/* NULL if there is none. Borrows report, and sets ->cut at a limit. */
-struct sheet *sheet_new(const struct tree *tree, struct html_report *report);
+struct sheet *sheet_new(size_t html_bytes);
 void sheet_free(struct sheet *sheet);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sheet, sheet_free)
 
-/* An element as rules are looked up for it. */
-struct subject {
-	const struct node *node;
-	struct slice id;
-	struct slice classes;
-	uint64_t
-	    around; /* what sheet_declare() returned for its parent, or 0 */
-};
+/* sure says that the sheet as a whole holds on every screen. */
+void sheet_read(struct sheet *sheet, struct slice css, bool sure);
 
-/* Declares what the rules say of an element. The result is for its children. */
-uint64_t sheet_declare(
-    struct sheet *sheet, struct subject subject, struct style *style);
+/*
+ * As style_apply(), adding the rules for an element. names, which is
+ * overwritten, is like "* p #id .class .other".
+ */
+void sheet_apply(
+    struct sheet *sheet, char *names, unsigned *hidden, struct style style);

@@ -3,7 +3,6 @@
 
 #include <glib.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <string.h>
 
 struct slice {
@@ -42,7 +41,7 @@ lower(char byte)
 	return (char)(byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte);
 }
 
-/* This and the next two ignore the case of ASCII letters. */
+/* This and the next ignore the case of ASCII letters. */
 static inline bool
 slice_same(struct slice left, struct slice right)
 {
@@ -60,17 +59,6 @@ slice_is(struct slice slice, const char *word)
 	return slice_same(slice, slice_of(word));
 }
 
-static inline uint32_t
-slice_hash(struct slice slice)
-{
-	uint32_t hash = 2166136261U; /* FNV-1a */
-
-	for (size_t i = 0; i < slice.length; i++)
-		hash =
-		    (hash ^ (unsigned char)lower(slice.start[i])) * 16777619U;
-	return hash;
-}
-
 /* Takes the first word off a list with blanks between. Empty at the end. */
 static inline struct slice
 slice_take_word(struct slice *list)
@@ -83,4 +71,10 @@ slice_take_word(struct slice *list)
 		at++;
 	*list = slice_between(at, end);
 	return slice_between(start, at);
+}
+
+static inline bool
+slice_is_blank(struct slice text)
+{
+	return slice_take_word(&text).length == 0;
 }

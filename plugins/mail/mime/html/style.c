@@ -1,101 +1,337 @@
 #include "plugins/mail/mime/html/style.h"
 
-#define RANK_IMPORTANT (UINT64_C(1) << 63)
+#include "plugins/mail/mime/html/slice.h"
+
+#define UNREADABLE_PIXELS 2
+#define FAINTEST_OPACITY 0.05
+/* Layouts pull text over a picture by less. */
+#define OFF_SCREEN_PIXELS (-900)
+#define PIXELS_PER_EM 16
+
+enum property {
+	DISPLAY,
+	VISIBILITY,
+	OPACITY,
+	TRANSFORM,
+	POSITION,
+	CLIP,
+	LEFT,
+	TOP,
+	RIGHT,
+	INDENT,
+	MARGIN_LEFT,
+	MARGIN_TOP,
+	HEIGHT,
+	MAX_HEIGHT,
+	WIDTH,
+	MAX_WIDTH,
+	OVERFLOW,
+	PADDING,
+	FONT_SIZE,
+	COLOR,
+	BACKGROUND,
+	BACKDROP,
+	ANIMATION,
+	PROPERTY_COUNT
+};
+
+#define ANY NULL
+#define NUMBER "0 1 2 3 4 5 6 7 8 9 . - + "
+#define OVERFLOWS "hidden clip visible auto scroll"
+
+/* A browser ignores a value that is not valid, and one before it stands. */
+static const struct {
+	struct slice name;
+	enum property property;
+	const char *starts; /* how a valid value may start */
+} properties[] = {
+	{ SLICE("display"), DISPLAY,
+	    "none block inline table flex grid list-item contents flow "
+	    "-webkit- -moz-" },
+	{ SLICE("visibility"), VISIBILITY, "visible hidden collapse" },
+	{ SLICE("opacity"), OPACITY, NUMBER },
+	{ SLICE("transform"), TRANSFORM, ANY },
+	{ SLICE("position"), POSITION,
+	    "static absolute fixed relative sticky" },
+	{ SLICE("clip"), CLIP, "rect( auto" },
+	{ SLICE("left"), LEFT, NUMBER "auto" },
+	{ SLICE("top"), TOP, NUMBER "auto" },
+	{ SLICE("right"), RIGHT, NUMBER "auto" },
+	{ SLICE("text-indent"), INDENT, NUMBER },
+	{ SLICE("margin-left"), MARGIN_LEFT, NUMBER "auto" },
+	{ SLICE("margin-top"), MARGIN_TOP, NUMBER "auto" },
+	{ SLICE("height"), HEIGHT, NUMBER "auto fit- max-" },
+	{ SLICE("max-height"), MAX_HEIGHT, NUMBER "none fit- max-" },
+	{ SLICE("width"), WIDTH, NUMBER "auto fit- max-" },
+	{ SLICE("max-width"), MAX_WIDTH, NUMBER "none fit- max-" },
+	{ SLICE("overflow"), OVERFLOW, OVERFLOWS },
+	{ SLICE("overflow-x"), OVERFLOW, OVERFLOWS },
+	{ SLICE("overflow-y"), OVERFLOW, OVERFLOWS },
+	{ SLICE("padding-top"), PADDING, "1 2 3 4 5 6 7 8 9" },
+	{ SLICE("padding-bottom"), PADDING, "1 2 3 4 5 6 7 8 9" },
+	{ SLICE("font-size"), FONT_SIZE,
+	    NUMBER "medium small large x- xx- xxx-" },
+	{ SLICE("font"), FONT_SIZE, ANY },
+	{ SLICE("color"), COLOR, ANY },
+	{ SLICE("background"), BACKGROUND, ANY },
+	{ SLICE("background-color"), BACKGROUND, ANY },
+	{ SLICE("background-image"), BACKDROP, "url( linear- radial-" },
+	{ SLICE("animation"), ANIMATION, ANY },
+};
+
+/* The value that wins for each property, or NULL. */
+struct cascade {
+	const char *values[PROPERTY_COUNT];
+	bool important[PROPERTY_COUNT];
+};
+
+/* at follows a backslash. Only ASCII letters and the like matter here. */
+static const char *
+read_escape(const char *at, char *out)
+{
+	unsigned code = 0;
+	int digits = 0;
+
+	for (; digits < 6 && g_ascii_isxdigit(*at); digits++)
+		code = code * 16 + (unsigned)g_ascii_xdigit_value(*at++);
+	if (digits == 0 && *at != '\0')
+		code = (unsigned char)*at++;
+	*out = '?';
+	if (code < 0x80 && (g_ascii_isalnum(code) || code == '-'))
+		*out = lower((char)code);
+	return at;
+}
+
+/*
+ * Writes the list in lower case, without blanks, comments, escapes and strings,
+ * and with a semicolon only at the end of each declaration. Returns its end.
+ */
+static char *
+normalize(const char *at, char *out)
+{
+	for (size_t brackets = 0; at != NULL && *at != '\0';) {
+		char byte = *at++;
+
+		if (g_ascii_isalnum(byte)) {
+			*out++ = lower(byte);
+		} else if (byte == '/' && *at == '*') {
+			at = strstr(at + 1, "*/");
+			at = at != NULL ? at + 2 : NULL;
+		} else if (byte == '"' || byte == '\'') {
+			at += strcspn(at, byte == '"' ? "\"\n" : "'\n");
+			at += *at != '\0';
+			*out++ = '?';
+		} else if (byte == '\\') {
+			at = read_escape(at, out++);
+		} else if (!g_ascii_isspace(byte) &&
+		    (byte != ';' || brackets == 0)) {
+			brackets += byte == '(';
+			brackets -= byte == ')' && brackets > 0;
+			*out++ = byte;
+		}
+	}
+	*out++ = ';';
+	return out;
+}
 
 static bool
-is_declared(const struct style *style, enum property property)
+is(const char *text, const char *word)
 {
-	return style->declared & (1U << property);
-}
-
-void
-style_declare(
-    struct style *style, struct declaration declaration, uint64_t rank)
-{
-	enum property property = declaration.property;
-
-	if (declaration.important)
-		rank |= RANK_IMPORTANT;
-	if (is_declared(style, property) && rank < style->ranks[property])
-		return;
-	style->declared |= 1U << property;
-	style->ranks[property] = rank;
-	style->winners[property] = declaration;
-}
-
-static enum effect
-effect_of(const struct style *style, enum property property)
-{
-	return is_declared(style, property) ? style->winners[property].effect :
-	                                      EFFECT_INHERITS;
+	return text != NULL && strcmp(text, word) == 0;
 }
 
 static bool
-any_hides(const struct style *style, enum property first, enum property last)
+starts_with_one_of(const char *value, const char *starts)
 {
-	for (enum property property = first; property <= last; property++)
-		if (effect_of(style, property) == EFFECT_HIDES)
+	for (struct slice rest = slice_of(starts); rest.length > 0;) {
+		struct slice start = slice_take_word(&rest);
+
+		if (start.length > 0 && *value == *start.start &&
+		    strncmp(value, start.start, start.length) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool
+is_valid(const char *value, const char *starts)
+{
+	return *value != '\0' &&
+	    (starts == ANY || starts_with_one_of(value, starts) ||
+	        starts_with_one_of(value,
+	            "inherit unset initial revert var( calc( min( max( "
+	            "clamp("));
+}
+
+/* Returns whether the declaration counts. */
+static bool
+declare(struct cascade *cascade, struct slice name, char *value)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(properties); i++) {
+		if (!slice_same(name, properties[i].name))
+			continue;
+
+		enum property property = properties[i].property;
+		char *flag = value;
+
+		strsep(&flag, "!");
+		if ((flag != NULL ? !is(flag, "important") :
+		                    cascade->important[property]) ||
+		    !is_valid(value, properties[i].starts))
+			return false;
+		cascade->important[property] = flag != NULL;
+		cascade->values[property] =
+		    is(value, "inherit") || is(value, "unset") ? NULL : value;
+		return true;
+	}
+	return false;
+}
+
+/* False for what is no number, such as "auto". */
+static bool
+is_below(const char *length, double pixels)
+{
+	if (length == NULL)
+		return false;
+
+	char *unit;
+	double number = g_ascii_strtod(length, &unit);
+
+	if (g_str_has_prefix(unit, "em") || g_str_has_prefix(unit, "rem"))
+		number *= PIXELS_PER_EM;
+	else if (*unit == '%')
+		number *= PIXELS_PER_EM / 100.0;
+	else if (is(unit, "in") || is(unit, "cm") || *unit == 'v')
+		number *= 40;
+	return unit != length && number < pixels;
+}
+
+static bool
+is_faint(const char *opacity)
+{
+	char *unit;
+	double number = g_ascii_strtod(opacity, &unit);
+
+	return unit != opacity &&
+	    (*unit == '%' ? number / 100 : number) <= FAINTEST_OPACITY;
+}
+
+static bool
+is_transparent(const char *color)
+{
+	const char *alpha = strrchr(color, '/');
+
+	if (alpha == NULL &&
+	    (g_str_has_prefix(color, "rgba(") ||
+	        g_str_has_prefix(color, "hsla(")))
+		alpha = strrchr(color, ',');
+	return is(color, "transparent") ||
+	    (alpha != NULL && is_faint(alpha + 1)) ||
+	    (*color == '#' && strlen(color) == 9 && is(color + 7, "00"));
+}
+
+static bool
+is_flat(const char *const *values, bool positioned)
+{
+	const char *display = values[DISPLAY];
+
+	/* These stretch to fit their text, and padding leaves room for it. */
+	if (!(is(values[OVERFLOW], "hidden") || is(values[OVERFLOW], "clip")) ||
+	    (!positioned && display != NULL &&
+	        (is(display, "inline") ||
+	            g_str_has_prefix(display, "table"))) ||
+	    values[PADDING] != NULL)
+		return false;
+	/* A small share of an unknown box may be much. */
+	for (int i = HEIGHT; i <= MAX_WIDTH; i++)
+		if (is_below(values[i], UNREADABLE_PIXELS) &&
+		    (strchr(values[i], '%') == NULL || is(values[i], "0%")))
 			return true;
 	return false;
 }
 
 static bool
-removes(const struct style *style, bool stretches)
+removes(const char *const *values)
 {
-	bool positioned = effect_of(style, PROPERTY_POSITION) == EFFECT_HIDES;
+	const char *clip = values[CLIP];
+	bool positioned =
+	    values[POSITION] != NULL && !is(values[POSITION], "static");
 
-	/* An animation may fade it in, or slide it in. */
-	if (is_declared(style, PROPERTY_ANIMATION))
-		return effect_of(style, PROPERTY_DISPLAY) == EFFECT_HIDES;
-	if (any_hides(style, PROPERTY_DISPLAY, PROPERTY_OPACITY) ||
-	    (positioned && any_hides(style, PROPERTY_CLIP, PROPERTY_RIGHT)))
+	if (is(values[DISPLAY], "none"))
 		return true;
-	return effect_of(style, PROPERTY_OVERFLOW) == EFFECT_HIDES &&
-	    any_hides(style, PROPERTY_HEIGHT, PROPERTY_MAX_WIDTH) &&
-	    !is_declared(style, PROPERTY_ROOM) &&
-	    (!stretches || positioned || is_declared(style, PROPERTY_DISPLAY));
+	/* It may fade in, or slide in. */
+	if (values[ANIMATION] != NULL && !is(values[ANIMATION], "none"))
+		return false;
+	for (int i = positioned ? LEFT : INDENT; i <= MARGIN_TOP; i++)
+		if (is_below(values[i], OFF_SCREEN_PIXELS))
+			return true;
+	return (values[OPACITY] != NULL && is_faint(values[OPACITY])) ||
+	    is(values[TRANSFORM], "scale(0)") ||
+	    (positioned && clip != NULL && g_str_has_prefix(clip, "rect(") &&
+	        is(clip + 5 + strspn(clip + 5, "01px,"), ")")) ||
+	    is_flat(values, positioned);
+}
+
+static bool
+is_tiny(const char *size, bool parent_is)
+{
+	bool relative = g_str_has_suffix(size, "%") ||
+	    (g_str_has_suffix(size, "em") && !g_str_has_suffix(size, "rem"));
+
+	return is_below(size, UNREADABLE_PIXELS) || (relative && parent_is);
 }
 
 static void
-apply_colors(const struct style *style, struct visibility *visibility)
+set(unsigned *hidden, unsigned way, bool holds)
 {
-	enum effect color = effect_of(style, PROPERTY_COLOR);
-	enum effect background = effect_of(style, PROPERTY_BACKGROUND);
-
-	if (color != EFFECT_INHERITS)
-		visibility->transparent = color == EFFECT_HIDES;
-	if (color != EFFECT_INHERITS || background != EFFECT_INHERITS)
-		visibility->camouflaged = color == background &&
-		    style->winners[PROPERTY_COLOR].color != 0 &&
-		    style->winners[PROPERTY_COLOR].color ==
-		        style->winners[PROPERTY_BACKGROUND].color;
-	if (is_declared(style, PROPERTY_BACKDROP))
-		visibility->transparent = visibility->camouflaged = false;
+	*hidden = holds ? *hidden | way : *hidden & ~way;
 }
 
-void
-style_apply(
-    const struct style *style, bool stretches, struct visibility *visibility)
+static void
+apply(unsigned *hidden, const char *const *values)
 {
-	enum effect shown = effect_of(style, PROPERTY_VISIBILITY);
-	enum effect size = effect_of(style, PROPERTY_FONT_SIZE);
-
-	if (style->declared == 0)
-		return;
-	visibility->removed |= removes(style, stretches);
-	if (shown != EFFECT_INHERITS)
-		visibility->invisible = shown == EFFECT_HIDES;
-	if (size != EFFECT_INHERITS)
-		visibility->font_size =
-		    style->winners[PROPERTY_FONT_SIZE].size *
-		    (size == EFFECT_SCALES ? visibility->font_size : 1);
-	apply_colors(style, visibility);
+	if (removes(values))
+		*hidden |= REMOVED;
+	if (values[VISIBILITY] != NULL)
+		set(hidden, INVISIBLE,
+		    is(values[VISIBILITY], "hidden") ||
+		        is(values[VISIBILITY], "collapse"));
+	if (values[FONT_SIZE] != NULL)
+		set(hidden, TINY, is_tiny(values[FONT_SIZE], *hidden & TINY));
+	if (values[COLOR] != NULL)
+		set(hidden, TRANSPARENT, is_transparent(values[COLOR]));
+	if (values[COLOR] != NULL || values[BACKGROUND] != NULL)
+		set(hidden, CAMOUFLAGED,
+		    g_strcmp0(values[COLOR], values[BACKGROUND]) == 0);
+	/* A picture may lie behind the text, or fill it. */
+	if (values[BACKDROP] != NULL)
+		set(hidden, TRANSPARENT | CAMOUFLAGED, false);
 }
 
 bool
-style_hides(const struct visibility *visibility)
+style_apply(unsigned *hidden, struct style style)
 {
-	return visibility->removed || visibility->invisible ||
-	    visibility->transparent || visibility->camouflaged ||
-	    visibility->font_size < UNREADABLE_PIXELS;
+	const char *lists[] = { style.defaults, style.sheet, style.own };
+	struct cascade cascade = { 0 };
+	size_t size = 1;
+	bool matters = false;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+		size += 1 + (lists[i] != NULL ? strlen(lists[i]) : 0);
+
+	g_autofree char *text = g_malloc(size);
+	char *end = text;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+		end = normalize(lists[i], end);
+	*end = '\0';
+	for (char *rest = text, *name; (name = strsep(&rest, ";")) != NULL;) {
+		char *colon = strchr(name, ':');
+
+		if (colon != NULL)
+			matters |= declare(
+			    &cascade, slice_between(name, colon), colon + 1);
+	}
+	apply(hidden, cascade.values);
+	return matters;
 }

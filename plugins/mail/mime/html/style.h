@@ -1,36 +1,24 @@
-/* The cascade: which declarations win on an element, and what they hide. */
+/* Whether an element's style lets a person see its text. */
 #pragma once
 
-#include "plugins/mail/mime/html/declaration.h"
+#include <stdbool.h>
 
-/* Those of a sheet lie between the two. Among equals, the later wins. */
-#define STYLE_RANK_DEFAULT 0
-#define STYLE_RANK_INLINE (UINT64_C(1) << 62)
-
-/* Only ->declared needs zeroing. */
-struct style {
-	uint32_t declared; /* a bit for each property */
-	uint64_t ranks[PROPERTY_COUNT];
-	struct declaration winners[PROPERTY_COUNT];
-};
-
-struct visibility {
-	bool removed; /* with all that it holds */
+/* Ways to be hidden. An element starts with its parent's set of them. */
+enum {
+	REMOVED = 1 << 0, /* with all that it holds */
 	/* An element inside can undo these. Layouts rely on it. */
-	bool invisible;
-	bool transparent;
-	bool camouflaged; /* in the colour of its background */
-	float font_size;
+	INVISIBLE = 1 << 1,
+	TINY = 1 << 2,
+	TRANSPARENT = 1 << 3,
+	CAMOUFLAGED = 1 << 4, /* in the colour of its background */
 };
 
-void style_declare(
-    struct style *style, struct declaration declaration, uint64_t rank);
+/* Lists of declarations, or NULL. The later wins, unless one is !important. */
+struct style {
+	const char *defaults;
+	const char *sheet;
+	const char *own;
+};
 
-/*
- * Turns a parent's visibility into its child's. An element that stretches to
- * fit its text is not flat unless its style makes it another kind of box.
- */
-void style_apply(
-    const struct style *style, bool stretches, struct visibility *visibility);
-
-bool style_hides(const struct visibility *visibility);
+/* False if nothing in the style bears on seeing text. */
+bool style_apply(unsigned *hidden, struct style style);

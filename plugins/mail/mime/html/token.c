@@ -17,11 +17,10 @@ skip_blanks(const char *at)
 }
 
 static const char *
-past(const char *at, const char *mark)
+past(const char *at, char mark)
 {
-	const char *found = strstr(at, mark);
-
-	return found != NULL ? found + strlen(mark) : strchr(at, '\0');
+	at = strchrnul(at, mark);
+	return at + (*at != '\0');
 }
 
 /* at follows the comment's opening, whose dashes may also serve to end it. */
@@ -102,19 +101,8 @@ read_tag(const char **at, struct token *token)
 	return *end != '\0';
 }
 
-static bool
-read_until(
-    const char **at, const char *start, const char *mark, struct token *token)
-{
-	const char *end = strstr(start, mark);
-
-	token->text = end != NULL ? slice_between(start, end) : slice_of(start);
-	*at = past(slice_end(token->text), mark);
-	return true;
-}
-
 bool
-token_next(const char **at, bool with_cdata, struct token *token)
+token_next(const char **at, struct token *token)
 {
 	while (**at != '\0') {
 		const char *start = *at;
@@ -129,17 +117,11 @@ token_next(const char **at, bool with_cdata, struct token *token)
 			token->text = slice_between(start, *at);
 			return true;
 		}
-		if (strncmp(start, "<!--", 4) == 0) {
-			*at = past_comment(start + 4);
-		} else if (g_ascii_strncasecmp(start, "<!doctype", 9) == 0) {
-			token->type = TOKEN_DOCTYPE;
-			return read_until(at, start + 9, ">", token);
-		} else if (with_cdata && strncmp(start, "<![CDATA[", 9) == 0) {
-			token->type = TOKEN_CDATA;
-			return read_until(at, start + 9, "]]>", token);
-		} else {
-			*at = past(start, ">");
-		}
+		*at = strncmp(start, "<!--", 4) == 0 ? past_comment(start + 4) :
+		                                       past(start, '>');
+		token->type = TOKEN_DOCTYPE;
+		if (g_ascii_strncasecmp(start, "<!doctype", 9) == 0)
+			return true;
 	}
 	return false;
 }

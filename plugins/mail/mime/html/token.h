@@ -8,7 +8,6 @@
 
 enum token_type {
 	TOKEN_TEXT,
-	TOKEN_CDATA,
 	TOKEN_START,
 	TOKEN_END,
 	TOKEN_DOCTYPE,
@@ -25,8 +24,8 @@ struct attribute {
 	struct slice value;
 };
 
-/* Skips comments. False at the end. CDATA exists only in SVG and MathML. */
-bool token_next(const char **at, bool with_cdata, struct token *token);
+/* Skips comments. False at the end. */
+bool token_next(const char **at, struct token *token);
 
 /* The end tag of an element whose content, at `at`, is no markup; or NULL. */
 const char *token_find_end_tag(const char *at, struct slice name);
