@@ -166,7 +166,7 @@ LONG_HEADERS = {
 
 @pytest.mark.parametrize("header", LONG_HEADERS)
 def test_pages_and_threads_of_long_headers_end_early(gateway, mailbox, header):
-    uids = mailbox.fill(40, make=lambda number: (
+    uids = mailbox.fill(60, make=lambda number: (
         b"Message-ID: <%d@x>\r\nReferences: <1@x>\r\n%s\r\n\r\nHello\r\n"
         % (number, LONG_HEADERS[header])))
     mailbox.create("Other")

@@ -189,6 +189,18 @@ load_alone(struct item *item, unsigned need, struct error *err)
 	        finish_previews(shelf, alone, err));
 }
 
+/* Connecting again gives up the turn for large reads, so little may be held. */
+static void
+forget_summaries(const GPtrArray *items)
+{
+	for (unsigned i = 0; i < items->len; i++) {
+		struct item *item = items->pdata[i];
+
+		if (item->preview == NULL && !item->unreadable)
+			g_clear_pointer(&item->summary, summary_release);
+	}
+}
+
 static bool
 load_shelf(struct shelf *shelf, const GPtrArray *items, unsigned need,
     struct error *err)
@@ -196,6 +208,7 @@ load_shelf(struct shelf *shelf, const GPtrArray *items, unsigned need,
 	if (!shelf->overflowed) {
 		if (load_together(shelf, items, need, err))
 			return true;
+		forget_summaries(items);
 		if (!shelf_survive_overflow(shelf, err))
 			return false;
 	}
