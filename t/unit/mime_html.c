@@ -164,6 +164,8 @@ tags_end_where_a_browser_ends_them(void **state G_GNUC_UNUSED)
 		{ "<p hidden><!--!></p>-->a", "!" },
 		{ "<script><!--<script></script>a</script>b", "b" },
 		{ "<script><!-- --><script></script>a", "a" },
+		{ "<textarea hidden>a</textarea><xmp><b hidden></xmp>",
+		    "<b hidden>!" },
 		{ "<x hidden/>a</x><x/>b", "b!" },
 		{ "<p style=color:red style=display:none>a", "a" },
 	};
@@ -181,6 +183,7 @@ bad_nesting_is_mended_as_in_a_browser(void **state G_GNUC_UNUSED)
 		{ "<template><body hidden></template>a", "a" },
 		{ "<span hidden><div></span>a</div>b</span>c", "c!" },
 		{ "<b hidden><table><td></b>a</table>b", "!" },
+		{ "<p><b hidden>a<p>b</b>c", "c!" },
 		{ "<a hidden>a<a>b", "b!" },
 		{ "<p hidden><span>a<ul><li>b", "- b!" },
 		{ "<h1 hidden>a</h2>b", "b!" },

@@ -12,12 +12,14 @@
 #define MAX_SLIPS 8
 
 enum {
-	RAW = 1 << 0, /* its content is no markup; only a text area shows it */
+	RAW = 1 << 0, /* its content is no markup */
 	NESTS = 1 << 1, /* libxml2 ends <b> at <p> and <a> at <table> */
 	IGNORED = 1 << 2, /* libxml2 would hold an element open for nothing */
 	ENDS_P = 1 << 3,
 	HEADING = 1 << 4,
 	OF_TABLE = 1 << 5,
+	FORMATS = 1 << 6, /* a browser carries it into the next paragraph */
+	SHOWN = 1 << 7, /* though it is raw */
 };
 
 /* In order of name. */
@@ -25,13 +27,13 @@ static const struct element {
 	const char *name;
 	unsigned traits;
 } elements[] = {
-	{ "a", NESTS },
+	{ "a", NESTS | FORMATS },
 	{ "address", NESTS | ENDS_P },
 	{ "article", ENDS_P },
 	{ "aside", ENDS_P },
-	{ "b", NESTS },
+	{ "b", NESTS | FORMATS },
 	{ "base", IGNORED },
-	{ "big", NESTS },
+	{ "big", NESTS | FORMATS },
 	{ "blockquote", ENDS_P },
 	{ "caption", OF_TABLE },
 	{ "center", ENDS_P },
@@ -44,7 +46,7 @@ static const struct element {
 	{ "dl", NESTS | ENDS_P },
 	{ "dt", ENDS_P },
 	{ "figure", ENDS_P },
-	{ "font", NESTS },
+	{ "font", NESTS | FORMATS },
 	{ "footer", ENDS_P },
 	{ "form", NESTS | ENDS_P },
 	{ "frameset", IGNORED },
@@ -57,7 +59,7 @@ static const struct element {
 	{ "head", IGNORED },
 	{ "header", ENDS_P },
 	{ "hr", ENDS_P },
-	{ "i", NESTS },
+	{ "i", NESTS | FORMATS },
 	{ "iframe", RAW },
 	{ "legend", NESTS },
 	{ "li", ENDS_P },
@@ -72,28 +74,28 @@ static const struct element {
 	{ "ol", NESTS | ENDS_P },
 	{ "p", ENDS_P },
 	{ "pre", NESTS | ENDS_P },
-	{ "s", NESTS },
+	{ "s", NESTS | FORMATS },
 	{ "script", RAW },
 	{ "section", ENDS_P },
-	{ "small", NESTS },
+	{ "small", NESTS | FORMATS },
 	{ "source", IGNORED },
 	{ "span", NESTS },
-	{ "strike", NESTS },
+	{ "strike", NESTS | FORMATS },
 	{ "style", RAW },
 	{ "tbody", OF_TABLE },
 	{ "td", OF_TABLE },
-	{ "textarea", RAW },
+	{ "textarea", RAW | NESTS | SHOWN },
 	{ "tfoot", OF_TABLE },
 	{ "th", OF_TABLE },
 	{ "thead", OF_TABLE },
 	{ "title", RAW },
 	{ "tr", OF_TABLE },
 	{ "track", IGNORED },
-	{ "tt", NESTS },
-	{ "u", NESTS },
+	{ "tt", NESTS | FORMATS },
+	{ "u", NESTS | FORMATS },
 	{ "ul", NESTS | ENDS_P },
 	{ "wbr", IGNORED },
-	{ "xmp", NESTS },
+	{ "xmp", RAW | NESTS | SHOWN },
 };
 
 struct tag {
@@ -129,6 +131,14 @@ static bool
 is(const struct tag *tag, const char *name)
 {
 	return strcmp(tag->name, name) == 0;
+}
+
+static bool
+has_attributes(const struct tag *tag)
+{
+	const char *at = slice_end(tag->token.text);
+
+	return at[strspn(at, " /")] != '>';
 }
 
 /* A name that libxml2 would misread becomes a digest, which no other shares. */
@@ -230,7 +240,7 @@ read_raw(struct rewriter *rewriter, const struct tag *tag)
 	rewriter->at = slice_end(content);
 	if (is(tag, "style"))
 		read_style(rewriter, slice_end(tag->token.text), content);
-	if (is(tag, "textarea"))
+	if (tag->traits & SHOWN)
 		write_text(rewriter, content);
 	else if (end == NULL)
 		rewriter->markup->swallowed = !slice_is_blank(content);
@@ -265,6 +275,11 @@ track(struct rewriter *rewriter, struct tag *tag, bool starts)
 {
 	if (is(tag, "table"))
 		rewriter->cell = !starts;
+	/* Leaving the paragraph open is our only way to carry its style on. */
+	if (starts && (tag->traits & FORMATS) && has_attributes(tag))
+		rewriter->paragraph = false;
+	if (starts && (tag->traits & ENDS_P))
+		rewriter->paragraph = false;
 	if (is(tag, "p"))
 		rewriter->paragraph = starts;
 	else if (is(tag, "a"))
@@ -282,17 +297,6 @@ track(struct rewriter *rewriter, struct tag *tag, bool starts)
 		tag->name[1] = rewriter->heading;
 }
 
-/* By hand, since printf would be a third of the cost of a tag. */
-static void
-write_offset(GString *out, size_t offset)
-{
-	char digits[24] = "", *start = digits + sizeof(digits) - 1;
-
-	for (; offset > 0; offset /= 10)
-		*--start = (char)('0' + offset % 10);
-	g_string_append(g_string_append(out, " a="), start);
-}
-
 static void
 write_tag(struct rewriter *rewriter, const struct tag *tag, bool starts)
 {
@@ -304,8 +308,9 @@ write_tag(struct rewriter *rewriter, const struct tag *tag, bool starts)
 	if ((tag->traits & NESTS) || g_str_has_prefix(tag->name, MARKUP_PREFIX))
 		g_string_append(out, MARKUP_PREFIX);
 	g_string_append(out, tag->name);
-	if (starts && attributes[strspn(attributes, " /")] != '>')
-		write_offset(out, (size_t)(attributes - rewriter->html));
+	if (starts && has_attributes(tag))
+		g_string_append_printf(
+		    out, " a=%td", attributes - rewriter->html);
 	/* A browser heeds the slash only in SVG and the like. */
 	else if (starts && tag->token.self_closed &&
 	    htmlTagLookup((const xmlChar *)tag->name) == NULL)
@@ -321,6 +326,9 @@ rewrite_tag(struct rewriter *rewriter, struct tag *tag)
 
 	name_tag(tag);
 	if (tag->traits & RAW) {
+		rewriter->in_body |= tag->traits & SHOWN;
+		if (tag->traits & SHOWN)
+			write_tag(rewriter, tag, starts);
 		if (starts)
 			read_raw(rewriter, tag);
 	} else if (is(tag, "html") || is(tag, "body")) {

@@ -33,6 +33,5 @@ const char *token_find_end_tag(const char *at, struct slice name);
 /* Steps through a tag. After the last attribute, *at is the tag's bracket. */
 bool token_next_attribute(const char **at, struct attribute *attribute);
 
-/* The first value of that name after `at`. Its start is NULL if there is none.
- */
+/* The first value of that name. Its start is NULL if there is none. */
 struct slice token_attribute(const char *at, const char *name);
