@@ -204,17 +204,37 @@ ascii_length(const char *bytes, size_t length)
 	return at;
 }
 
+/*
+ * The length of a start that is valid and has no NUL. GLib goes byte by byte,
+ * and all mail passes here twice, so it is shown only what is not ASCII.
+ */
+static size_t
+valid_length(const char *bytes, size_t length)
+{
+	size_t at = 0;
+
+	while ((at += ascii_length(bytes + at, length - at)) < length) {
+		size_t end = at + 1;
+
+		while (end < length && (bytes[end] & 0x80) != 0)
+			end++;
+		if (!g_utf8_validate_len(bytes + at, end - at, NULL))
+			break;
+		at = end;
+	}
+	return at;
+}
+
 void
 text_append_utf8(GString *out, const char *bytes, size_t length)
 {
-	/* GLib goes byte by byte, and all mail passes here twice. */
-	size_t plain = ascii_length(bytes, length);
+	size_t valid = valid_length(bytes, length);
 	g_autofree char *rest = NULL;
 
-	g_string_append_len(out, bytes, (ssize_t)plain);
-	if (plain == length)
+	g_string_append_len(out, bytes, (ssize_t)valid);
+	if (valid == length)
 		return;
-	rest = g_utf8_make_valid(bytes + plain, (ssize_t)(length - plain));
+	rest = g_utf8_make_valid(bytes + valid, (ssize_t)(length - valid));
 	g_string_append(out, rest);
 }
 

@@ -67,6 +67,28 @@ a_bad_byte_is_replaced_wherever_it_stands(void **state G_GNUC_UNUSED)
 	}
 }
 
+static void
+any_bytes_are_mended_as_glib_mends_them(void **state G_GNUC_UNUSED)
+{
+	static const char *const pieces[] = { "a", "eight by", "\xc3\xa9",
+		"\xe2\x82\xac", "\xf0\x9f\x99\x82", "\xc3", "\xa9",
+		"\xed\xa0\x80" };
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+	for (int round = 0; round < 2000; round++) {
+		g_autoptr(GString) text = g_string_new(NULL);
+		g_autoptr(GString) out = g_string_new(NULL);
+		g_autofree char *expected = NULL;
+
+		for (int i = 0; i < round % 8; i++)
+			g_string_append(text,
+			    pieces[g_rand_int(random) % G_N_ELEMENTS(pieces)]);
+		expected = g_utf8_make_valid(text->str, -1);
+		text_append_utf8(out, text->str, text->len);
+		assert_string_equal(out->str, expected);
+	}
+}
+
 int
 main(void)
 {
@@ -75,6 +97,7 @@ main(void)
 		cmocka_unit_test(only_a_near_word_is_suggested),
 		cmocka_unit_test(a_temporary_name_is_a_harmless_base_name),
 		cmocka_unit_test(a_bad_byte_is_replaced_wherever_it_stands),
+		cmocka_unit_test(any_bytes_are_mended_as_glib_mends_them),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
