@@ -298,6 +298,17 @@ what_someone_can_see_is_kept(void **state G_GNUC_UNUSED)
 		    "a" },
 		{ "<p style=left:-9999px;margin-top:-600px>a", "a" },
 		{ "<b style=height:0;overflow:hidden>a", "a" },
+		{ "<p style=width:1px;min-width:100%;overflow:hidden>a", "a" },
+		{ "<p style=height:0;min-height:2em;overflow:hidden>a", "a" },
+		{ "<p style=width:0;flex:1;overflow:hidden>a", "a" },
+		{ "<p style=font-size:1.5ex>a<p style=font-size:1pc>b",
+		    "a\n\nb" },
+		{ "<p style=color:rgba(9,9,0)>a", "a" },
+		{ "<p style=color:initial;background-color:initial>a", "a" },
+		{ "<p style=color:none;background:none>a", "a" },
+		{ "<p style=color:transparent;background-clip:text;"
+		  "background:linear-gradient(red,blue)>a",
+		    "a" },
 		{ "<table><td style=height:0;overflow:hidden>a", "a" },
 		{ "<div style=font-size:0><table><td>a", "a" },
 		{ "<div style=color:#fff;background:#fff><p "

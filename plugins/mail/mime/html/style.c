@@ -26,7 +26,7 @@ enum property {
 	WIDTH,
 	MAX_WIDTH,
 	OVERFLOW,
-	PADDING,
+	STRETCH, /* room for the text, whatever height and width say */
 	FONT_SIZE,
 	COLOR,
 	BACKGROUND,
@@ -37,6 +37,7 @@ enum property {
 
 #define ANY NULL
 #define NUMBER "0 1 2 3 4 5 6 7 8 9 . - + "
+#define POSITIVE "1 2 3 4 5 6 7 8 9"
 #define OVERFLOWS "hidden clip visible auto scroll"
 
 /* A browser ignores a value that is not valid, and one before it stands. */
@@ -67,8 +68,12 @@ static const struct {
 	{ SLICE("overflow"), OVERFLOW, OVERFLOWS },
 	{ SLICE("overflow-x"), OVERFLOW, OVERFLOWS },
 	{ SLICE("overflow-y"), OVERFLOW, OVERFLOWS },
-	{ SLICE("padding-top"), PADDING, "1 2 3 4 5 6 7 8 9" },
-	{ SLICE("padding-bottom"), PADDING, "1 2 3 4 5 6 7 8 9" },
+	{ SLICE("padding-top"), STRETCH, POSITIVE },
+	{ SLICE("padding-bottom"), STRETCH, POSITIVE },
+	{ SLICE("min-height"), STRETCH, POSITIVE },
+	{ SLICE("min-width"), STRETCH, POSITIVE },
+	{ SLICE("flex"), STRETCH, POSITIVE },
+	{ SLICE("flex-grow"), STRETCH, POSITIVE },
 	{ SLICE("font-size"), FONT_SIZE,
 	    NUMBER "medium small large x- xx- xxx-" },
 	{ SLICE("font"), FONT_SIZE, ANY },
@@ -197,8 +202,10 @@ is_below(const char *length, double pixels)
 	char *unit;
 	double number = g_ascii_strtod(length, &unit);
 
-	if (g_str_has_prefix(unit, "em") || g_str_has_prefix(unit, "rem"))
+	if (starts_with_one_of(unit, "em rem pc lh"))
 		number *= PIXELS_PER_EM;
+	else if (starts_with_one_of(unit, "ex ch"))
+		number *= PIXELS_PER_EM / 2.0;
 	else if (*unit == '%')
 		number *= PIXELS_PER_EM / 100.0;
 	else if (is(unit, "in") || is(unit, "cm") || *unit == 'v')
@@ -221,10 +228,12 @@ is_transparent(const char *color)
 {
 	const char *alpha = strrchr(color, '/');
 
-	if (alpha == NULL &&
-	    (g_str_has_prefix(color, "rgba(") ||
-	        g_str_has_prefix(color, "hsla(")))
-		alpha = strrchr(color, ',');
+	/* It is the fourth value, which even rgba() may leave out. */
+	if (alpha == NULL && starts_with_one_of(color, "rgb hsl")) {
+		alpha = color;
+		for (int i = 0; i < 3 && alpha != NULL; i++)
+			alpha = strchr(alpha + 1, ',');
+	}
 	return is(color, "transparent") ||
 	    (alpha != NULL && is_faint(alpha + 1)) ||
 	    (*color == '#' && strlen(color) == 9 && is(color + 7, "00"));
@@ -235,12 +244,12 @@ is_flat(const char *const *values, bool positioned)
 {
 	const char *display = values[DISPLAY];
 
-	/* These stretch to fit their text, and padding leaves room for it. */
+	/* Inline elements and tables stretch to fit their text. */
 	if (!(is(values[OVERFLOW], "hidden") || is(values[OVERFLOW], "clip")) ||
 	    (!positioned && display != NULL &&
 	        (is(display, "inline") ||
 	            g_str_has_prefix(display, "table"))) ||
-	    values[PADDING] != NULL)
+	    values[STRETCH] != NULL)
 		return false;
 	/* A small share of an unknown box may be much. */
 	for (int i = HEIGHT; i <= MAX_WIDTH; i++)
@@ -281,6 +290,23 @@ is_tiny(const char *size, bool parent_is)
 	return is_below(size, UNREADABLE_PIXELS) || (relative && parent_is);
 }
 
+/* These words mean one thing for text and another for its background. */
+static bool
+is_camouflaged(const char *color, const char *background)
+{
+	return color != NULL && is(background, color) &&
+	    !starts_with_one_of(color, "initial revert none auto");
+}
+
+static bool
+has_picture(const char *const *values)
+{
+	const char *all = values[BACKGROUND] != NULL ? values[BACKGROUND] : "";
+
+	return values[BACKDROP] != NULL || strstr(all, "url(") != NULL ||
+	    strstr(all, "gradient(") != NULL;
+}
+
 static void
 set(unsigned *hidden, unsigned way, bool holds)
 {
@@ -302,9 +328,9 @@ apply(unsigned *hidden, const char *const *values)
 		set(hidden, TRANSPARENT, is_transparent(values[COLOR]));
 	if (values[COLOR] != NULL || values[BACKGROUND] != NULL)
 		set(hidden, CAMOUFLAGED,
-		    g_strcmp0(values[COLOR], values[BACKGROUND]) == 0);
+		    is_camouflaged(values[COLOR], values[BACKGROUND]));
 	/* A picture may lie behind the text, or fill it. */
-	if (values[BACKDROP] != NULL)
+	if (has_picture(values))
 		set(hidden, TRANSPARENT | CAMOUFLAGED, false);
 }
 
