@@ -1,6 +1,8 @@
 #include "plugins/mail/mime/html/sheet.h"
 
 #define BLANKS " \t\r\n"
+/* A copy stays in memory, and in a buffer of up to twice its size. */
+#define COPY_COST 4
 
 struct name {
 	GString *declarations; /* of its plain rules */
@@ -131,7 +133,7 @@ add_rule(
 			    name->declarations, "%s;", declarations);
 		name->doubtful |= !sure;
 		name->undone |= sure ? 0 : ~hidden;
-		sheet->room -= sure ? (ssize_t)length : 0;
+		sheet->room -= sure ? COPY_COST * (ssize_t)length : 0;
 		if (g_tree_nnodes(sheet->names) > SHEET_MAX_NAMES)
 			sheet->room = -1;
 		at += strcspn(at, BLANKS ",>+~.#");
