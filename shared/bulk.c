@@ -11,15 +11,23 @@
 /* Above the buffers of uploads and downloads, which should be reused. */
 #define MAPPED_BYTES (1 << 20)
 
+/* Whoever has the turn to work never waits for the other. */
+enum turn {
+	TO_TAKE_IN,
+	TO_WORK,
+	TURNS
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
-static GQueue queue; /* the first has the turn, or is next */
+static GQueue queues[TURNS]; /* the first of each has the turn, or is next */
 static atomic_size_t unsent;
 
 static _Thread_local struct {
 	bool counting;
-	bool has_turn;
+	bool has[TURNS];
 	size_t held;
+	size_t made;
 } own;
 
 void
@@ -33,10 +41,10 @@ bulk_prepare(void)
 }
 
 static void
-leave_queue(void)
+leave_queue(enum turn turn)
 {
 	pthread_mutex_lock(&lock);
-	g_queue_remove(&queue, &own);
+	g_queue_remove(&queues[turn], &own);
 	pthread_cond_broadcast(&changed);
 	pthread_mutex_unlock(&lock);
 }
@@ -46,22 +54,34 @@ static void
 trim_heap(void)
 {
 #ifdef __GLIBC__
-	/* malloc_trim() skips the top of such a heap; a large free() does not.
-	 */
+	/* malloc_trim() skips such a heap's top; a large free() does not. */
 	g_free(g_malloc(MAPPED_BYTES / 8));
 	malloc_trim(0);
 #endif
 }
 
+static void
+give_up(enum turn turn)
+{
+	if (!own.has[turn])
+		return;
+	trim_heap();
+	own.has[turn] = false;
+	leave_queue(turn);
+}
+
+void
+bulk_pause(void)
+{
+	if (own.made <= BULK_MAX_MADE_BYTES || own.has[TO_TAKE_IN])
+		give_up(TO_WORK);
+}
+
 void
 bulk_yield(void)
 {
-	if (!own.has_turn)
-		return;
-	if (own.held > MAPPED_BYTES)
-		trim_heap();
-	own.has_turn = false;
-	leave_queue();
+	give_up(TO_WORK);
+	give_up(TO_TAKE_IN);
 }
 
 void
@@ -69,7 +89,7 @@ bulk_end(void)
 {
 	bulk_yield();
 	own.counting = false;
-	own.held = 0;
+	own.held = own.made = 0;
 }
 
 void
@@ -80,36 +100,54 @@ bulk_begin(void)
 }
 
 static bool
-await_turn(void)
+await_turn(enum turn turn, struct error *err)
 {
 	const struct timespec limit =
 	    clock_timespec(clock_in_seconds(BULK_WAIT_SECONDS));
 
 	pthread_mutex_lock(&lock);
-	g_queue_push_tail(&queue, &own);
+	g_queue_push_tail(&queues[turn], &own);
 	do
-		own.has_turn = g_queue_peek_head(&queue) == &own &&
+		own.has[turn] = g_queue_peek_head(&queues[turn]) == &own &&
 		    !bulk_too_much_is_unsent();
-	while (!own.has_turn &&
+	while (!own.has[turn] &&
 	    pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &limit) ==
 	        0);
 	pthread_mutex_unlock(&lock);
-	if (!own.has_turn)
-		leave_queue();
-	return own.has_turn;
+	if (own.has[turn])
+		return true;
+	leave_queue(turn);
+	error_set(err, ERROR_EXHAUSTED, NULL,
+	    "The server is busy with other large reads; try again later.");
+	return error_retry(err, TRANSIENT_YES, REPLAY_SAFE);
+}
+
+bool
+bulk_is_large(void)
+{
+	return own.held > BULK_BYTES;
 }
 
 bool
 bulk_hold(size_t bytes, struct error *err)
 {
-	if (!own.counting)
-		return true;
-	own.held += bytes;
-	if (own.held <= BULK_BYTES || own.has_turn || await_turn())
-		return true;
-	error_set(err, ERROR_EXHAUSTED, NULL,
-	    "The server is busy with other large reads; try again later.");
-	return error_retry(err, TRANSIENT_YES, REPLAY_SAFE);
+	if (own.counting)
+		own.held += bytes;
+	return own.held <= BULK_HUGE_BYTES || own.has[TO_TAKE_IN] ||
+	    own.has[TO_WORK] || await_turn(TO_TAKE_IN, err);
+}
+
+bool
+bulk_work(struct error *err)
+{
+	return !bulk_is_large() || own.has[TO_WORK] || await_turn(TO_WORK, err);
+}
+
+void
+bulk_made(size_t bytes)
+{
+	if (own.counting)
+		own.made += bytes;
 }
 
 void

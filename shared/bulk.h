@@ -1,15 +1,19 @@
 /*
  * Strangers decide how large a message is, and reading one takes many times its
- * size. So in each worker only one read at a time may be a bulky one, and none
- * starts while too much of earlier replies is unsent. The state of a read is
- * its thread's.
+ * size. So each worker has two turns: only one large read at a time works on
+ * what it has, and only one huge read takes in more. As a rule the first is
+ * free while a mail server is awaited, so a slow one holds up only huge reads.
+ * Neither is given out while too much of earlier replies is unsent. The state
+ * of a read is its thread's.
  */
 #pragma once
 
 #include "shared/error.h"
 
-/* A read that takes in more than this needs its worker's turn. */
+/* A read is large, or huge, once it has taken in more than this. */
 #define BULK_BYTES 262144
+#define BULK_HUGE_BYTES 1572864
+#define BULK_MAX_MADE_BYTES 1048576
 #define BULK_WAIT_SECONDS 30
 #define BULK_MAX_UNSENT_BYTES ((size_t)8 << 20)
 
@@ -21,18 +25,28 @@ void bulk_prepare(void);
  * and be repeated.
  */
 void bulk_begin(void);
-/* Gives up the turn, if the thread has it. */
+/* Gives up the thread's turns. */
 void bulk_end(void);
 
 /*
- * Counts bytes that were just taken into memory, or are about to be. It may
- * wait for the turn, and fails with ERROR_EXHAUSTED if that does not come.
+ * These two may wait for a turn, and fail with ERROR_EXHAUSTED if it does not
+ * come. The first counts bytes that were just taken into memory, or are about
+ * to be; the second comes before anything is made of them.
  */
 bool bulk_hold(size_t bytes, struct error *err);
+bool bulk_work(struct error *err);
+bool bulk_is_large(void);
 
+/* Counts what was made of them and may be kept for another round trip. */
+void bulk_made(size_t bytes);
 /*
- * Gives up the turn before a sleep, or a wait for something that those who
- * want the turn may hold, such as a connection.
+ * Gives up the turn to work, before a wait for a mail server. A read that has
+ * made more than BULK_MAX_MADE_BYTES keeps it, unless it has the other.
+ */
+void bulk_pause(void);
+/*
+ * Gives up both, before a wait for something that those who want a turn may
+ * hold, such as a connection.
  */
 void bulk_yield(void);
 

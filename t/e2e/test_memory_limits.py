@@ -10,6 +10,7 @@ import pytest
 
 from lab.gateway import memory_kib
 from lab.process import cpu_seconds
+from lab.relay import When
 from lab.wire import (LIST_FOLDERS, OPERATIONS, Wire, head, is_sanitized,
                       wait_for_slots)
 
@@ -26,7 +27,9 @@ def gateway(serve, imap_relay):
     if is_sanitized():
         pytest.skip("a sanitizer's memory would be measured")
     # The cap also counts each thread's stack and the most that its heap held.
-    gateway = serve(imap={**imap_relay.account, "max_connections": SLOTS},
+    gateway = serve(imap={**imap_relay.account, "max_connections": SLOTS,
+                          "timeout_seconds": 100},
+                    smtp_policy={"allow_forwarding": True},
                     prefix=["prlimit", f"--data={512 * MIB}",
                             f"--stack={8 * MIB}"])
     yield gateway
@@ -239,4 +242,89 @@ def test_sends_of_the_largest_request(gateway, user):
     in_every_slot(gateway, lambda caller: tool(
         caller, "smtp_send_email", to=[user.address], subject="Long",
         text_body="x" * (MIB - 1000)))
+    assert len(user.sent) == SLOTS
+
+
+@pytest.mark.parametrize("lines", [10_000, 20_000])
+def test_a_stalled_read_holds_up_no_ordinary_one(gateway, mailbox, imap_relay,
+                                                 lines):
+    line = b"x" * 98 + b"\r\n"
+    mailbox.fill(100, make=lambda number: b"Subject: x\r\n\r\n" + line * 100)
+    stalled, letter = (mailbox.add(b"Subject: x\r\n\r\n" + line * count)
+                       for count in (lines, 10_000))
+    imap_relay.hang(r"BODY.PEEK\[1\]", When.UNANSWERED, times=1)
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(gateway.caller().call, "imap:get_message",
+                           message_id=stalled)
+        imap_relay.wait_until_held()
+        try:
+            page = gateway.call("imap:list_messages", limit=100)
+            result = gateway.call("imap:get_message", message_id=letter)
+        finally:
+            imap_relay.release()
+    assert len(page["messages"]) == 100
+    assert result["message"]["text_body"].count("\n") == 10_000
+    assert slow.result()["message"]["text_body"].count("\n") == lines
+
+
+@pytest.mark.parametrize("count", [2_400, 15_000, 26_000])
+def test_html_turned_into_text(gateway, mailbox, count):
+    uid = mailbox.add(b"Content-Type: text/html\r\n\r\n" + (
+        b"<p><a href=http://x.org/>" + b"&\xff" * 24 + b"</a>\r\n") * count)
+    texts = in_every_slot(gateway, lambda caller: tool(
+        caller, "imap_get_message", message_id=uid, body="both",
+        links=True)["structuredContent"]["message"]["text_body"])
+    assert all(text.startswith("&\ufffd" * 24) for text in texts)
+
+
+def test_reads_of_long_headers_between_round_trips(gateway, mailbox,
+                                                   imap_relay):
+    """Each stays just below the size that is taken in by one at a time."""
+    uids = mailbox.fill(19, make=lambda number: (
+        b"Message-ID: <%d@x>\r\nReferences: <1@x>\r\n%s\r\n"
+        b"Content-Type: text/html\r\n\r\n%sHello\r\n"
+        % (number, LONG_HEADERS["subject"], b"<p>\r\n" * 2000)))
+    imap_relay.delay = 0.2
+    assert all(in_every_slot(gateway, lambda caller: tool(
+        caller, "imap_list_messages")["structuredContent"]["messages"]))
+    assert all(in_every_slot(gateway, lambda caller: tool(
+        caller, "imap_get_message", message_id=uids[0],
+        thread=True)["structuredContent"]["thread"]))
+
+
+def test_long_names_between_round_trips(gateway, mailbox, imap_relay):
+    part = (b'a/b; name="%s"' % (b"\xff" * 60_000), b"x")
+    uid = mailbox.add(multipart(b"mixed", *[part] * 22, (b"text/plain", b"Hi")))
+    imap_relay.delay = 0.2
+    assert set(in_every_slot(gateway, lambda caller: tool(
+        caller, "imap_get_message", message_id=uid,
+    )["structuredContent"]["message"]["text_body"])) == {"Hi"}
+
+
+def attach_stored(caller, user, uid, *parts):
+    tool(caller, "smtp_send_email", to=[user.address], subject="Files",
+         text_body="Here", attachments=[
+             {"folder": "INBOX", "message_id": uid, "attachment_id": part}
+             for part in parts])
+
+
+def test_a_message_that_the_server_cannot_describe(gateway, mailbox, user,
+                                                   imap_relay):
+    uid = mailbox.add(multipart(
+        b"mixed", (b"text/plain", b'"' * 2 * MIB), (b"a/b", b"x"),
+        (b"a/b", b"x"), (b"a/b", b"x" * 13 * MIB)))
+    imap_relay.rewrite(rb"BODYSTRUCTURE \(.*?NIL\) BODY",
+                       b"BODYSTRUCTURE NIL BODY", "BODYSTRUCTURE")
+    assert all(in_every_slot(gateway, lambda caller: tool(
+        caller, "imap_get_message", message_id=uid)))
+    in_every_slot(gateway, lambda caller: attach_stored(
+        caller, user, uid, "part-2", "part-3"))
+    assert len(user.sent) == SLOTS
+
+
+def test_sends_from_a_message_with_a_large_structure(gateway, mailbox, user):
+    part = (b'a/b; name="%s"' % (b"\xff" * 60_000), b"x")
+    uid = mailbox.add(multipart(b"mixed", *[(b"a/b", b"x")] * 2, *[part] * 130))
+    in_every_slot(gateway, lambda caller: attach_stored(
+        caller, user, uid, "part-1", "part-2"))
     assert len(user.sent) == SLOTS

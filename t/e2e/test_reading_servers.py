@@ -102,6 +102,12 @@ def test_a_search_outlives_its_early_fetch(gateway, mailbox, imap_relay):
     assert summary(gateway.call(SEARCH, query="Body", limit=1)) == numbered(2)
 
 
+def test_a_server_may_refuse_to_save_a_search(gateway, mailbox, imap_relay):
+    mailbox.fill(2)
+    imap_relay.answer("ALL SAVE", "NO [NOTSAVED] Too many saved searches")
+    assert summary(gateway.call(SEARCH, query="Body")) == numbered(2, 1)
+
+
 def test_a_large_folder_costs_what_a_small_one_does(mailbox, cost, imap_relay):
     mailbox.fill(5000)
     trips, size = cost(LIST)

@@ -28,7 +28,7 @@ try_to_read(void *context)
 
 	bulk_begin();
 	(void)(bulk_hold(1, &trial->err) &&
-	    bulk_hold(trial->bytes - 1, &trial->err));
+	    bulk_hold(trial->bytes - 1, &trial->err) && bulk_work(&trial->err));
 	bulk_end();
 	return NULL;
 }
@@ -54,15 +54,45 @@ one_large_read_goes_at_a_time(void **state G_GNUC_UNUSED)
 	g_auto(Error) err = { 0 };
 
 	bulk_begin();
-	assert_true(bulk_hold(BULK_BYTES + 1, &err));
+	assert_true(bulk_hold(BULK_BYTES + 1, &err) && bulk_work(&err));
 	assert_true(another_may_read(BULK_BYTES));
 	assert_false(another_may_read(BULK_BYTES + 1));
-	bulk_yield();
-	assert_true(another_may_read(BULK_BYTES + 1));
-	assert_true(bulk_hold(1, &err));
+	bulk_pause();
+	assert_true(another_may_read(BULK_HUGE_BYTES + 1));
+	assert_true(bulk_work(&err));
 	assert_false(another_may_read(BULK_BYTES + 1));
 	bulk_end();
 	assert_true(another_may_read(BULK_BYTES + 1));
+}
+
+static void
+a_paused_huge_read_holds_up_only_huge_ones(void **state G_GNUC_UNUSED)
+{
+	g_auto(Error) err = { 0 };
+
+	bulk_begin();
+	assert_true(bulk_hold(BULK_HUGE_BYTES + 1, &err) && bulk_work(&err));
+	bulk_pause();
+	assert_true(another_may_read(BULK_HUGE_BYTES));
+	assert_false(another_may_read(BULK_HUGE_BYTES + 1));
+	bulk_yield();
+	assert_true(another_may_read(BULK_HUGE_BYTES + 1));
+	bulk_end();
+}
+
+static void
+a_read_that_has_made_much_keeps_its_turn(void **state G_GNUC_UNUSED)
+{
+	g_auto(Error) err = { 0 };
+
+	bulk_begin();
+	assert_true(bulk_hold(BULK_BYTES + 1, &err) && bulk_work(&err));
+	bulk_made(BULK_MAX_MADE_BYTES + 1);
+	bulk_pause();
+	assert_false(another_may_read(BULK_BYTES + 1));
+	bulk_yield();
+	assert_true(another_may_read(BULK_BYTES + 1));
+	bulk_end();
 }
 
 static void
@@ -77,7 +107,7 @@ unsent_replies_hold_up_only_large_reads(void **state G_GNUC_UNUSED)
 	assert_false(another_may_read(BULK_BYTES + 1));
 	assert_true(another_may_read(BULK_BYTES));
 	/* A write never begins the count. */
-	assert_true(bulk_hold(BULK_BYTES + 1, &err));
+	assert_true(bulk_hold(BULK_HUGE_BYTES + 1, &err) && bulk_work(&err));
 	bulk_count_unsent(&counted, 0);
 	assert_true(another_may_read(BULK_BYTES + 1));
 }
@@ -87,6 +117,8 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(one_large_read_goes_at_a_time),
+		cmocka_unit_test(a_paused_huge_read_holds_up_only_huge_ones),
+		cmocka_unit_test(a_read_that_has_made_much_keeps_its_turn),
 		cmocka_unit_test(unsent_replies_hold_up_only_large_reads),
 	};
 

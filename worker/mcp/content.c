@@ -134,7 +134,8 @@ embed(GString *out, json_object *entry, const char *url, struct error *err)
 	if (value_int(entry, "size") > CONTENT_MAX_EMBEDDED_BYTES)
 		return error_set(err, ERROR_DENIED, NULL,
 		    "It is larger than %d bytes.", CONTENT_MAX_EMBEDDED_BYTES);
-	if (!bulk_hold((size_t)value_int(entry, "size"), err))
+	if (!bulk_hold((size_t)value_int(entry, "size"), err) ||
+	    !bulk_work(err))
 		return false;
 	artifact = artifact_peek(value_string(entry, "id"), nonce, err);
 	return artifact != NULL && append_file(out, artifact, url, err);

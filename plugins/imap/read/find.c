@@ -285,10 +285,10 @@ wait_for_mail(
 			return g_steal_pointer(&result);
 		if (first && !call_may_wait(call, err))
 			return NULL;
-		bulk_yield();
+		/* Looks that found nothing do not add up to a large read. */
+		bulk_begin();
 		g_usleep((unsigned long)MIN(left, G_TIME_SPAN_SECOND));
-		/* The caller may have no right to mail that comes from now on.
-		 */
+		/* The caller may have no right to mail that comes later. */
 		if (call->deployment->retired)
 			return g_steal_pointer(&result);
 	}

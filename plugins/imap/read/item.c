@@ -3,6 +3,7 @@
 #include "plugins/imap/read/describe.h"
 #include "plugins/imap/read/preview.h"
 #include "plugins/imap/read/structure.h"
+#include "shared/bulk.h"
 
 struct item *
 item_new(struct shelf *shelf, uint32_t uid, int64_t rank)
@@ -107,6 +108,8 @@ absorb_details(struct item *item, const struct row *row, unsigned need)
 
 	summary_release(item->summary);
 	item->summary = summary_new(row, summary_header(row), outline);
+	/* Its row, once that is written, holds it all again. */
+	bulk_made(2 * item->summary->weight);
 	if (!(allowed(item->shelf, need) & NEED_SNIPPET)) {
 		summary_remember(item->shelf, item->uid, item->summary);
 		return;

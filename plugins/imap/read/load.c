@@ -189,7 +189,7 @@ load_alone(struct item *item, unsigned need, struct error *err)
 	        finish_previews(shelf, alone, err));
 }
 
-/* Connecting again gives up the turn for large reads, so little may be held. */
+/* Connecting again gives up the turns of bulk.h, so little may be held. */
 static void
 forget_summaries(const GPtrArray *items)
 {

@@ -101,11 +101,17 @@ search_below(struct shelf *shelf, struct search *search, uint32_t *floor,
 		ask_early(exchange, search->early->items);
 	if (!shelf_run(shelf, exchange, err)) {
 		/* The message that broke it may not even be on the page. */
+		bool again =
+		    early && (imap_succeeded(command) || imap_overflowed(err));
+
 		search->early = NULL;
-		return early &&
-		    (imap_succeeded(command) || imap_overflowed(err)) &&
-		    shelf_reconnect(shelf, err) &&
+		g_clear_pointer(&exchange, imap_exchange_free);
+		return again && shelf_reconnect(shelf, err) &&
 		    search_below(shelf, search, floor, uids, err);
+	}
+	if (early && imap_replied(command, "NOTSAVED")) {
+		search->early = NULL;
+		return search_below(shelf, search, floor, uids, err);
 	}
 	if (!imap_succeeded(command)) {
 		search->charset_refused = imap_replied(command, "BADCHARSET");

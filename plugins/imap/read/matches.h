@@ -16,8 +16,8 @@
  */
 struct early_fetch {
 	const char *items;
-	struct imap_exchange
-	    *answer; /* for the caller to free; may stay NULL */
+	/* For the caller to free; may stay NULL. */
+	struct imap_exchange *answer;
 };
 
 struct search {

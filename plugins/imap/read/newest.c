@@ -113,10 +113,12 @@ fetch_places(struct walk *walk, uint32_t low, uint32_t high, bool with_details,
 		imap_ask(exchange, "FETCH %u:%u (UID %t)", low, high, details)
 		    ->may_fail = true;
 	exchange->max_memory = ITEMS_MAX_BYTES;
-	if (!shelf_run_fetch(walk->shelf, exchange, err))
+	if (!shelf_run_fetch(walk->shelf, exchange, err)) {
+		g_clear_pointer(&exchange, imap_exchange_free);
 		return with_details &&
 		    shelf_survive_overflow(walk->shelf, err) &&
 		    fetch_places(walk, low, high, false, err);
+	}
 
 	g_autoptr(GPtrArray) rows = rows_read(exchange);
 

@@ -3,10 +3,11 @@
 #include "plugins/imap/read/attachment.h"
 #include "plugins/imap/read/describe.h"
 #include "plugins/imap/read/reference.h"
+#include "shared/bulk.h"
 
 struct mailbox_message {
 	struct reference reference;
-	/* Several of its attachments share one reading of its structure. */
+	/* Its attachments share one reading of its structure, if small. */
 	struct opened *opened;
 	unsigned uses_left;
 };
@@ -174,13 +175,16 @@ stream(struct mailbox_message *message, const char *attachment_id,
 
 	if (!reference_reach(reference, IMAP_ACTING, &desk, &shelf, err))
 		return false;
+	/* Composing comes before anything is sent or stored. */
+	bulk_begin();
 	ok = attachment_id == NULL ?
 	    stream_message(&shelf, reference->uid, sink, err) :
 	    stream_attachment(&shelf, message, attachment_id, sink, err);
 	/* The structure holds only while the folder is not renumbered. */
 	reference->uidvalidity = shelf.uidvalidity;
-	if (--message->uses_left == 0)
+	if (--message->uses_left == 0 || bulk_is_large())
 		forget_structure(message);
+	bulk_end();
 	return ok;
 }
 

@@ -1,6 +1,12 @@
 #include "plugins/imap/read/structure.h"
 
+#include <string.h>
+
 #include "plugins/mail/mime/params.h"
+#include "shared/bulk.h"
+
+/* How often a parameter may be copied, and its bad bytes widened. */
+#define PARAM_SWELLING 6
 
 /* Places in the description of a leaf (RFC 3501, body-type-1part). */
 enum {
@@ -36,6 +42,7 @@ add_param(GHashTable *params, const char *name, const char *value)
 	if (plain != NULL && !g_str_is_ascii(plain) &&
 	    g_utf8_validate(plain, -1, NULL))
 		value = plain;
+	bulk_made(PARAM_SWELLING * strlen(value));
 	params_add(params, name, value);
 }
 

@@ -78,6 +78,9 @@ count_memory(struct imap_dialogue *dialogue, struct error *err)
 		    "The IMAP server's description of this mail is too large "
 		    "to read.");
 	dialogue->room -= growth;
+	/* At its end, a line swells to many times its size in one step. */
+	if (imap_parser_unparsed(dialogue->parser) > BULK_BYTES)
+		growth += BULK_HUGE_BYTES;
 	return bulk_hold(growth, err);
 }
 

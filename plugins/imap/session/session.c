@@ -139,11 +139,13 @@ static bool
 carry_out(struct imap *imap, struct imap_exchange *exchange, bool changes,
     struct error *err)
 {
-	bool finished = attempt(imap, exchange, changes, err);
+	bool finished;
 
+	bulk_pause();
+	finished = attempt(imap, exchange, changes, err);
 	if (!finished && start_over(imap, exchange, err))
 		finished = attempt(imap, exchange, changes, err);
-	if (finished && check_replies(imap, exchange, err))
+	if (finished && bulk_work(err) && check_replies(imap, exchange, err))
 		return true;
 	err->replay = imap->changed ? REPLAY_UNKNOWN : REPLAY_SAFE;
 	return false;

@@ -288,6 +288,12 @@ imap_parser_growth(struct imap_parser *parser)
 	return growth;
 }
 
+size_t
+imap_parser_unparsed(const struct imap_parser *parser)
+{
+	return parser->line->len;
+}
+
 GPtrArray *
 imap_responses_new(void)
 {

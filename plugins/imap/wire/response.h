@@ -90,6 +90,8 @@ bool imap_overflowed(const struct error *err);
 
 /* The memory that responses have taken since this was last asked, roughly. */
 size_t imap_parser_growth(struct imap_parser *parser);
+/* The bytes so far, literals apart, of a response that has not ended. */
+size_t imap_parser_unparsed(const struct imap_parser *parser);
 
 /* Every whole response in a buffer, in an array that owns them. */
 GPtrArray *imap_parse(const char *bytes, size_t length, struct error *err);
