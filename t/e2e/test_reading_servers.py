@@ -102,6 +102,35 @@ def test_a_search_outlives_its_early_fetch(gateway, mailbox, imap_relay):
     assert summary(gateway.call(SEARCH, query="Body", limit=1)) == numbered(2)
 
 
+@pytest.mark.parametrize("read", ["allow", "deny"])
+def test_the_early_fetch_changes_no_result(serve, mailbox, imap_relay, read):
+    shapes = [USUAL, with_file(100), compose("Late", None, f"<!--{TEXT}-->x")]
+    uids = mailbox.fill(26, make=lambda number: shapes[number % 3])
+    mailbox.set_flags(uids[3], "\\Flagged")
+
+    def pages(**arguments):
+        while arguments.get("cursor", "") is not None:
+            page = gateway.call(SEARCH, **arguments)
+            arguments["cursor"] = page["next_cursor"]
+            yield page["total"], page["messages"]
+
+    results = []
+    for hidden in (), ("SEARCHRES",):
+        imap_relay.hide(*hidden)
+        imap_relay.forget()
+        gateway = serve(imap=imap_relay.account,
+                        imap_policy={"operation_defaults": {"read": read}})
+        results.append([[*pages(**arguments)] for arguments in (
+            {"subject": "Late", "limit": 4}, {"subject": "l", "limit": 11},
+            {"flagged": True}, {"subject": "l", "after_id": str(uids[22])})])
+        gateway.stop()
+        assert (b"SAVE" in imap_relay.received) != bool(hidden)
+        assert (b"BODY.PEEK[1" in imap_relay.received) == (read == "allow")
+    assert results[0] == results[1]
+    assert [item["id"] for _, items in results[0][1]
+            for item in items] == [*map(str, uids[::-1])]
+
+
 def test_a_server_may_refuse_to_save_a_search(gateway, mailbox, imap_relay):
     mailbox.fill(2)
     imap_relay.answer("ALL SAVE", "NO [NOTSAVED] Too many saved searches")

@@ -59,8 +59,10 @@ append_character(GString *out, gunichar character)
 		g_string_append_unichar(out, character);
 }
 
-/* These two return the length of what they decoded at `at`, or 0. They cannot
- * run past the text, which a quote, a bracket, a blank or NUL follows. */
+/*
+ * These two return the length of what they decoded at `at`, or 0. They cannot
+ * run past the text, which a quote, a bracket, a blank or NUL follows.
+ */
 
 static size_t
 decode_number(GString *out, const char *at)

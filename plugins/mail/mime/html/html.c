@@ -157,8 +157,7 @@ separate(struct layout *layout, enum kind kind)
 		layout_end_line(layout, 1);
 }
 
-/* What a browser's own sheet says, as far as a style's meaning depends on it.
- */
+/* What a browser's own sheet says, as far as other styles depend on it. */
 static const char *
 default_style(enum kind kind, const char *attributes)
 {

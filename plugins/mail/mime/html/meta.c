@@ -49,8 +49,7 @@ meta_charset(const char *bytes, size_t length)
 
 		g_autofree char *label = label_in_tag(slice_end(token.text));
 
-		/* Were it UTF-16, as Word may say, we could not have read it.
-		 */
+		/* Word may say UTF-16, which we could not have read. */
 		if (label != NULL && charset_extends_ascii(label))
 			return g_steal_pointer(&label);
 	}

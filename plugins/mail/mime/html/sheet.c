@@ -80,8 +80,7 @@ name_for(struct sheet *sheet, char *key)
 	return name;
 }
 
-/* Returns the next tag, .class or #id for g_free(), or "*" for anything else.
- */
+/* The next tag, .class or #id for g_free(), or "*" for anything else. */
 static char *
 take_name(const char **at)
 {
