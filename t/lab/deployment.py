@@ -131,7 +131,9 @@ class Deployment:
         if self._written is None:
             self.write_file("conf/plugins.yaml", "defaults:\n  - _self_\n")
         if text != self._written:
-            self.write_file("conf/arbiter-server.yaml", text)
+            # A reload that is under way must not find it empty.
+            draft = self.write_file("conf/arbiter-server.new", text)
+            draft.replace(draft.with_suffix(".yaml"))
             self._written = text
 
     def write_file(self, name: str, text: str, mode: int = 0o600) -> Path:
