@@ -123,9 +123,9 @@ await_turn(enum turn turn, struct error *err)
 }
 
 bool
-bulk_is_large(void)
+bulk_holds_much(void)
 {
-	return own.held > BULK_BYTES;
+	return own.held > BULK_HUGE_BYTES || own.made > BULK_MAX_MADE_BYTES;
 }
 
 bool
@@ -140,7 +140,8 @@ bulk_hold(size_t bytes, struct error *err)
 bool
 bulk_work(struct error *err)
 {
-	return !bulk_is_large() || own.has[TO_WORK] || await_turn(TO_WORK, err);
+	return own.held <= BULK_BYTES || own.has[TO_WORK] ||
+	    await_turn(TO_WORK, err);
 }
 
 void

@@ -35,7 +35,8 @@ void bulk_end(void);
  */
 bool bulk_hold(size_t bytes, struct error *err);
 bool bulk_work(struct error *err);
-bool bulk_is_large(void);
+/* Whether it holds too much to keep once it has given up its turns. */
+bool bulk_holds_much(void);
 
 /* Counts what was made of them and may be kept for another round trip. */
 void bulk_made(size_t bytes);

@@ -222,6 +222,18 @@ def test_huge_structures_do_not_fail_a_list(serve, mailbox, operation,
     assert gateway.call(operation, has_attachment=True)["total"] == 3
 
 
+def test_attachments_sent_on_share_one_reading_of_their_message(
+        serve, imap_relay, mailbox, user):
+    uid = mailbox.add(of_many_parts(1500))
+    gateway = serve(imap=imap_relay.account,
+                    smtp_policy={"allow_forwarding": True})
+    gateway.call("smtp:send_email", to=[user.address], subject="Parts",
+                 text_body="Here", attachments=[
+                     {"folder": "INBOX", "message_id": uid,
+                      "attachment_id": f"part-{n}"} for n in (2, 3, 4)])
+    assert sum(b"BODYSTRUCTURE" in reply for reply in imap_relay.replies) == 1
+
+
 def test_huge_structures_do_not_fail_a_search_of_many_folders(serve, mailbox):
     for folder in ("INBOX", "Sent", "Junk"):
         mailbox.add(of_many_parts(700), folder)

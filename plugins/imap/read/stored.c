@@ -182,7 +182,7 @@ stream(struct mailbox_message *message, const char *attachment_id,
 	    stream_attachment(&shelf, message, attachment_id, sink, err);
 	/* The structure holds only while the folder is not renumbered. */
 	reference->uidvalidity = shelf.uidvalidity;
-	if (--message->uses_left == 0 || bulk_is_large())
+	if (--message->uses_left == 0 || bulk_holds_much())
 		forget_structure(message);
 	bulk_end();
 	return ok;
