@@ -132,6 +132,20 @@ watch(struct worker *worker, int fd, short what, event_callback_fn callback,
 	return event_add(event, period) == 0;
 }
 
+static struct event_base *
+new_event_base(void)
+{
+	struct event_config *config = event_config_new();
+	struct event_base *base;
+
+	if (config == NULL)
+		return NULL;
+	event_config_require_features(config, EV_FEATURE_ET);
+	base = event_base_new_with_config(config);
+	event_config_free(config);
+	return base;
+}
+
 static bool
 start_loop(struct worker *worker)
 {
@@ -143,7 +157,7 @@ start_loop(struct worker *worker)
 	sigaddset(&terminate, SIGTERM);
 	signals = signalfd(-1, &terminate, SFD_NONBLOCK | SFD_CLOEXEC);
 	worker->spare = dup(worker->channel);
-	worker->base = event_base_new();
+	worker->base = new_event_base();
 	worker->events =
 	    g_ptr_array_new_with_free_func((GDestroyNotify)event_free);
 	return signals >= 0 && worker->base != NULL &&

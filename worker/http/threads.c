@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -12,13 +13,12 @@ struct threads {
 	GArray *members; /* of pthread_t */
 	int doorbell;
 	struct event *on_doorbell;
+	sem_t wanted; /* once for each job, and at the end for each thread */
 
 	pthread_mutex_t lock; /* for all that follows */
-	pthread_cond_t wanted;
 	GQueue waiting;
 	GQueue finished;
 	unsigned busy; /* jobs waiting or running */
-	bool ending;
 };
 
 /* Returns NULL when the pool ends. */
@@ -27,9 +27,8 @@ take_job(struct threads *threads)
 {
 	GList *link;
 
+	TEMP_FAILURE_RETRY(sem_wait(&threads->wanted));
 	pthread_mutex_lock(&threads->lock);
-	while (threads->waiting.length == 0 && !threads->ending)
-		pthread_cond_wait(&threads->wanted, &threads->lock);
 	link = g_queue_pop_head_link(&threads->waiting);
 	pthread_mutex_unlock(&threads->lock);
 	return link != NULL ? link->data : NULL;
@@ -82,14 +81,13 @@ add_thread(struct threads *threads)
 }
 
 static void
-collect_jobs(evutil_socket_t doorbell, short what G_GNUC_UNUSED, void *context)
+collect_jobs(evutil_socket_t doorbell G_GNUC_UNUSED, short what G_GNUC_UNUSED,
+    void *context)
 {
 	struct threads *threads = context;
-	eventfd_t rings;
 	GQueue finished;
 	GList *link;
 
-	eventfd_read(doorbell, &rings);
 	pthread_mutex_lock(&threads->lock);
 	finished = threads->finished;
 	g_queue_init(&threads->finished);
@@ -113,11 +111,12 @@ threads_new(struct event_base *base)
 	threads = g_new0(struct threads, 1);
 	threads->members = g_array_new(FALSE, FALSE, sizeof(pthread_t));
 	threads->doorbell = doorbell;
-	threads->on_doorbell = event_new(
-	    base, doorbell, EV_READ | EV_PERSIST, collect_jobs, threads);
+	/* Edge-triggered, so that it need never be read. */
+	threads->on_doorbell = event_new(base, doorbell,
+	    EV_READ | EV_ET | EV_PERSIST, collect_jobs, threads);
 	event_add(threads->on_doorbell, NULL);
 	pthread_mutex_init(&threads->lock, NULL);
-	pthread_cond_init(&threads->wanted, NULL);
+	sem_init(&threads->wanted, 0, 0);
 
 	/* With one thread every job ends, even if no more can be had. */
 	if (!add_thread(threads))
@@ -135,7 +134,7 @@ threads_run(struct threads *threads, struct job *job)
 	g_queue_push_tail_link(&threads->waiting, &job->link);
 	busy = ++threads->busy;
 	pthread_mutex_unlock(&threads->lock);
-	pthread_cond_signal(&threads->wanted);
+	sem_post(&threads->wanted);
 
 	if (busy > threads->members->len && !add_thread(threads))
 		log_warn("cannot add a thread, so a request waits: %s",
@@ -145,10 +144,8 @@ threads_run(struct threads *threads, struct job *job)
 void
 threads_free(struct threads *threads)
 {
-	pthread_mutex_lock(&threads->lock);
-	threads->ending = true;
-	pthread_cond_broadcast(&threads->wanted);
-	pthread_mutex_unlock(&threads->lock);
+	for (unsigned i = 0; i < threads->members->len; i++)
+		sem_post(&threads->wanted);
 	for (unsigned i = 0; i < threads->members->len; i++)
 		pthread_join(
 		    g_array_index(threads->members, pthread_t, i), NULL);
@@ -156,7 +153,7 @@ threads_free(struct threads *threads)
 	g_array_unref(threads->members);
 	event_free(threads->on_doorbell);
 	close(threads->doorbell);
-	pthread_cond_destroy(&threads->wanted);
+	sem_destroy(&threads->wanted);
 	pthread_mutex_destroy(&threads->lock);
 	g_free(threads);
 }

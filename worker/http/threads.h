@@ -18,7 +18,7 @@ struct job {
 	GList link; /* private */
 };
 
-/* Returns NULL with errno set. */
+/* The base must have EV_FEATURE_ET. Returns NULL with errno set. */
 struct threads *threads_new(struct event_base *base);
 
 /* The job must last until it is done. */
