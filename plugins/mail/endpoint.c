@@ -3,6 +3,7 @@
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
+#include <openssl/x509v3.h>
 #include <string.h>
 
 #include "shared/crypto.h"
@@ -45,6 +46,9 @@ parse_trust(const char *pem)
 	int count = 0;
 
 	while ((certificate = PEM_read_bio_X509_AUX(text, NULL, NULL, NULL))) {
+		/* Reads its extensions now; threads would do so at first use.
+		 */
+		X509_check_purpose(certificate, -1, 0);
 		count += X509_STORE_add_cert(store, certificate);
 		X509_free(certificate);
 	}
