@@ -47,8 +47,9 @@ class Load:
         if self.reply_bytes is not None:
             require(round(totals["bytes"] / totals["replies"])
                     == self.reply_bytes, totals)
-        if failures := totals["refused"] + totals["broken"]:
-            print(f"({failures} calls to {self.path} failed and do not count)")
+        if totals["refused"] or totals["broken"]:
+            print(f"(of the calls to {self.path}, {totals['refused']} were "
+                  f"refused and {totals['broken']} met a socket error)")
         return successes / totals["microseconds"] * 1e6
 
 
