@@ -6,7 +6,6 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "shared/json.h"
@@ -118,15 +117,10 @@ put_duration(struct line *line, gint64 microseconds)
 static void
 put_time(struct line *line)
 {
-	gint64 now = g_get_real_time();
-	time_t seconds = now / G_USEC_PER_SEC;
-	struct tm parts;
-	char text[40];
-	size_t length =
-	    strftime(text, sizeof(text), "%FT%T", gmtime_r(&seconds, &parts));
+	g_autofree char *exact = text_time(g_get_real_time(), "%FT%T.%f");
+	/* To the millisecond. */
+	g_autofree char *text = g_strdup_printf("%.23sZ", exact);
 
-	g_snprintf(text + length, sizeof(text) - length, ".%03dZ",
-	    (int)(now / 1000 % 1000));
 	value_put_string(line->members, "time", text);
 }
 

@@ -5,6 +5,7 @@
 
 #include "plugins/mail/mime/html/entities.h"
 #include "plugins/mail/mime/html/token.h"
+#include "shared/crypto.h"
 #include "shared/text.h"
 
 #define MAX_NAME_BYTES 40
@@ -157,8 +158,7 @@ name_tag(struct tag *tag)
 	if (length < name.length) {
 		g_autofree char *whole =
 		    g_ascii_strdown(name.start, (ssize_t)name.length);
-		g_autofree char *digest =
-		    g_compute_checksum_for_string(G_CHECKSUM_SHA256, whole, -1);
+		g_autofree char *digest = sha256_hex(whole);
 
 		g_snprintf(tag->name, sizeof(tag->name), "x_%s", digest);
 	}
