@@ -240,7 +240,7 @@ warn_of_hosts(struct pair *pair)
 	    "remove it, and serve makes a new one with the same key" :
 	    "set arbiter.server.public.host to a name that it has";
 
-	for (guint i = 0; i < pair->hosts->len; i++) {
+	for (unsigned i = 0; i < pair->hosts->len; i++) {
 		const char *host = pair->hosts->pdata[i];
 
 		if (X509_check_ip_asc(pair->own, host, 0) != 1 &&

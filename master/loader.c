@@ -42,7 +42,7 @@ become_loader(const struct config_source *source, struct edition *served,
 	/* The reading needs the room that this process's copy takes. */
 	edition_free(served);
 	ok = load(source, running, file, findings);
-	for (guint i = 0; i < findings->items->len; i++) {
+	for (unsigned i = 0; i < findings->items->len; i++) {
 		const struct finding *finding = findings->items->pdata[i];
 
 		dprintf(report, "%d%s%c", (int)finding->severity,

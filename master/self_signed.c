@@ -70,7 +70,7 @@ set_hosts(X509 *certificate, const GPtrArray *hosts)
 {
 	g_autoptr(GENERAL_NAMES) names = GENERAL_NAMES_new();
 
-	for (guint i = 0; i < hosts->len; i++) {
+	for (unsigned i = 0; i < hosts->len; i++) {
 		const char *host = hosts->pdata[i];
 		GENERAL_NAME *name = a2i_GENERAL_NAME(NULL, NULL, NULL,
 		    g_hostname_is_ip_address(host) ? GEN_IPADD : GEN_DNS, host,

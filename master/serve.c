@@ -34,7 +34,7 @@ struct master {
 static void
 log_findings(const struct findings *findings, enum severity severity)
 {
-	for (guint i = 0; i < findings->items->len; i++) {
+	for (unsigned i = 0; i < findings->items->len; i++) {
 		const struct finding *finding = findings->items->pdata[i];
 
 		if (finding->severity == severity)
@@ -52,7 +52,8 @@ log_edition(const struct master *master)
 	    certificate_pin(SSL_CTX_get0_certificate(edition->tls));
 	g_autoptr(GString) names = g_string_new(NULL);
 
-	for (guint i = 0; i < MIN(accounts->len, MOST_ACCOUNTS_LOGGED); i++) {
+	for (unsigned i = 0; i < MIN(accounts->len, MOST_ACCOUNTS_LOGGED);
+	     i++) {
 		const struct account *account = accounts->pdata[i];
 
 		text_list_add(

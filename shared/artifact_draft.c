@@ -187,7 +187,7 @@ put_inline(
 	    g_utf8_validate_len(draft->start, size, NULL);
 	g_autofree char *data = is_text ?
 	    g_strndup(draft->start, size) :
-	    g_base64_encode((const guchar *)draft->start, size);
+	    g_base64_encode((const unsigned char *)draft->start, size);
 
 	value_put_string(copy, "encoding", is_text ? "utf-8" : "base64");
 	value_put_string(copy, "data", data);

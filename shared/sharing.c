@@ -14,16 +14,16 @@ is_container(json_object *value)
 }
 
 /* Equal children are one value, so their addresses stand for them. */
-static guint
+static unsigned
 hash_value(const void *key)
 {
 	json_object *value = (json_object *)key;
-	guint hash = json_object_get_type(value);
+	unsigned hash = json_object_get_type(value);
 
 	if (value_text(value) != NULL)
 		return g_str_hash(value_text(value));
 	if (!is_container(value))
-		return (guint)json_object_get_int64(value);
+		return (unsigned)json_object_get_int64(value);
 	value_each_member (value, member)
 		hash = (hash * 31 + g_str_hash(member.key)) * 31 +
 		    g_direct_hash(member.val);

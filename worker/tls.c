@@ -181,8 +181,8 @@ tls_ticket_keys(SSL_CTX *context)
 void
 tls_use_ticket_keys(SSL_CTX *context, const char *keys)
 {
-	gsize length;
-	g_autofree guchar *bytes = g_base64_decode(keys, &length);
+	size_t length;
+	g_autofree unsigned char *bytes = g_base64_decode(keys, &length);
 
 	SSL_CTX_set_tlsext_ticket_keys(context, bytes, (long)length);
 }

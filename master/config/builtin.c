@@ -9,7 +9,7 @@ static const char *const core_groups[] = { "arbiter", "arbiter/server",
 
 /* Whether these are count names that begin arbiter/<kind>/<plugin>. */
 static bool
-is_below_plugin(char **names, guint count)
+is_below_plugin(char **names, unsigned count)
 {
 	return g_strv_length(names) == count &&
 	    strcmp(names[0], "arbiter") == 0 &&

@@ -60,7 +60,7 @@ merge_layer(struct arena *arena, struct node *root, const struct layer *layer,
 	g_auto(GStrv) names = g_strsplit(layer->package, ".", -1);
 	struct place file = { layer->body->place.file, 0 };
 	struct node *base = root, *tree = layer->body;
-	guint count = g_strv_length(names), found = 0;
+	unsigned count = g_strv_length(names), found = 0;
 
 	if (count > CONFIG_MAX_DEPTH)
 		return report_place(findings, tree->place,
@@ -101,12 +101,12 @@ compose(struct arena *arena, const struct config_source *source,
 	if (layers == NULL ||
 	    !group_overrides_check_used(group_overrides, findings))
 		return NULL;
-	for (guint i = layers->len; i > 0; i--)
+	for (unsigned i = layers->len; i > 0; i--)
 		if (!merge_layer(arena, root,
 		        &g_array_index(layers, struct layer, i - 1), findings))
 			return NULL;
 	conform(arena, root, &config_root_field);
-	for (guint i = 0; i < changes->len; i++)
+	for (unsigned i = 0; i < changes->len; i++)
 		if (!override_apply(arena, root,
 		        &g_array_index(changes, struct override, i), findings))
 			return NULL;

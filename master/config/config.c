@@ -164,8 +164,8 @@ config_accounts(const struct config *config)
 
 void
 config_locate(
-    const struct config *config, struct findings *findings, guint first)
+    const struct config *config, struct findings *findings, unsigned first)
 {
-	for (guint i = first; i < findings->items->len; i++)
+	for (unsigned i = first; i < findings->items->len; i++)
 		report_locate(config->root, findings->items->pdata[i]);
 }

@@ -49,7 +49,7 @@ GPtrArray *config_accounts(const struct config *config);
  * that come later than config_validate(), such as a live test's.
  */
 void config_locate(
-    const struct config *config, struct findings *findings, guint first);
+    const struct config *config, struct findings *findings, unsigned first);
 
 #define CONFIG_REDACTED "<REDACTED>"
 

@@ -47,7 +47,7 @@ join(struct resolver *resolver, struct node *at,
 	g_autoptr(GString) text = g_string_new(NULL);
 	bool secret = false, from_file = false, withheld = false;
 
-	for (guint i = 0; i < expression->parts->len; i++) {
+	for (unsigned i = 0; i < expression->parts->len; i++) {
 		const struct expression *part = expression_part(expression, i);
 
 		if (part->type == EXPRESSION_TEXT) {
@@ -320,7 +320,7 @@ evaluate_collection(struct resolver *resolver, struct node *at,
 	struct node *node =
 	    node_new(resolver->arena, is_map ? NODE_MAP : NODE_LIST, at->place);
 
-	for (guint i = 0; i < expression->parts->len; i++) {
+	for (unsigned i = 0; i < expression->parts->len; i++) {
 		const char *key =
 		    is_map ? expression_part(expression, i++)->text : NULL;
 

@@ -19,7 +19,7 @@ struct parser {
 static const struct resolver_form {
 	const char *name;
 	enum expression_type type;
-	guint most_arguments;
+	unsigned most_arguments;
 } resolver_forms[] = {
 	{ "oc.env", EXPRESSION_ENV, 2 },
 	{ "secret_file", EXPRESSION_SECRET_FILE, 1 },
@@ -43,7 +43,7 @@ expression_free(struct expression *expression)
 {
 	if (expression == NULL)
 		return;
-	for (guint i = 0; i < expression->parts->len; i++)
+	for (unsigned i = 0; i < expression->parts->len; i++)
 		expression_free(expression_part(expression, i));
 	g_ptr_array_unref(expression->parts);
 	g_free(expression->text);
@@ -51,7 +51,7 @@ expression_free(struct expression *expression)
 }
 
 struct expression *
-expression_part(const struct expression *expression, guint index)
+expression_part(const struct expression *expression, unsigned index)
 {
 	return index < expression->parts->len ?
 	    expression->parts->pdata[index] :
@@ -133,7 +133,7 @@ read_backslashes(struct parser *parser, GString *text, char quote)
 	    (!parser->in_override && opens_interpolation(next));
 
 	g_string_append_len(
-	    text, parser->at, (gssize)(escapes ? count / 2 : count));
+	    text, parser->at, (ssize_t)(escapes ? count / 2 : count));
 	parser->at = next;
 	if (escapes && count % 2 == 1)
 		g_string_append_c(text, *parser->at++);
@@ -196,7 +196,7 @@ parse_bare(struct parser *parser, struct expression *join, const char *ends)
 			return fail(parser,
 			    "the value has a character that needs quotes "
 			    "around it, such as , = ( or #");
-		g_string_append_len(text, at, (gssize)MAX(spaces, 1));
+		g_string_append_len(text, at, (ssize_t)MAX(spaces, 1));
 		parser->at = at + MAX(spaces, 1);
 	}
 	flush_text(parser, join, text);

@@ -39,7 +39,7 @@ void expression_free(struct expression *expression);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Expression, expression_free)
 
 struct expression *expression_part(
-    const struct expression *expression, guint index);
+    const struct expression *expression, unsigned index);
 
 /* The NAME of a string that is ${oc.env:NAME...}, for g_free(); or NULL. */
 char *expression_variable(const char *text);

@@ -29,7 +29,7 @@ group_overrides_delete(GArray *group_overrides, const char *group,
 {
 	bool deleted = false;
 
-	for (guint i = 0; i < group_overrides->len; i++) {
+	for (unsigned i = 0; i < group_overrides->len; i++) {
 		struct group_override *group_override =
 		    &g_array_index(group_overrides, struct group_override, i);
 		const char *only = group_override->entry.package;
@@ -48,7 +48,7 @@ group_overrides_choice(GArray *group_overrides, const char *group,
 {
 	const struct node *choice = NULL;
 
-	for (guint i = 0; i < group_overrides->len; i++) {
+	for (unsigned i = 0; i < group_overrides->len; i++) {
 		struct group_override *group_override =
 		    &g_array_index(group_overrides, struct group_override, i);
 		const struct entry *entry = &group_override->entry;
@@ -68,7 +68,7 @@ group_overrides_choice(GArray *group_overrides, const char *group,
 bool
 group_overrides_check_used(GArray *group_overrides, struct findings *findings)
 {
-	for (guint i = 0; i < group_overrides->len; i++) {
+	for (unsigned i = 0; i < group_overrides->len; i++) {
 		const struct group_override *group_override =
 		    &g_array_index(group_overrides, struct group_override, i);
 		const struct entry *entry = &group_override->entry;

@@ -121,7 +121,7 @@ read_entries(struct expansion *expansion, const struct node *defaults)
 static void
 append_added_groups(const struct expansion *expansion, GArray *entries)
 {
-	for (guint i = 0; i < expansion->group_overrides->len; i++) {
+	for (unsigned i = 0; i < expansion->group_overrides->len; i++) {
 		struct group_override *group_override = &g_array_index(
 		    expansion->group_overrides, struct group_override, i);
 
@@ -148,7 +148,7 @@ expand_body(
 		node_remove(defaults);
 	if (ok && self->parent == NULL)
 		append_added_groups(expansion, entries);
-	for (guint i = ok ? entries->len : 0; ok && i > 0; i--) {
+	for (unsigned i = ok ? entries->len : 0; ok && i > 0; i--) {
 		const struct entry *entry =
 		    &g_array_index(entries, struct entry, i - 1);
 

@@ -63,11 +63,11 @@ spell(GString *out, const struct expression *expression)
 	if (expression->text != NULL) {
 		g_string_append(out, expression->text);
 	} else if (expression->type == EXPRESSION_JOIN) {
-		for (guint i = 0; i < expression->parts->len; i++)
+		for (unsigned i = 0; i < expression->parts->len; i++)
 			spell(out, expression_part(expression, i));
 	} else {
 		g_string_append_len(
-		    out, expression->source, (gssize)expression->length);
+		    out, expression->source, (ssize_t)expression->length);
 	}
 }
 
@@ -96,7 +96,7 @@ build(struct arena *arena, const struct expression *expression,
 	struct node *node =
 	    node_new(arena, is_map ? NODE_MAP : NODE_LIST, place);
 
-	for (guint i = 0; i < expression->parts->len; i++) {
+	for (unsigned i = 0; i < expression->parts->len; i++) {
 		const char *key = is_map ?
 		    build_string(arena, expression_part(expression, i++), place)
 		        ->text :

@@ -10,7 +10,7 @@ note_checked(struct config *config, json_object *settings)
 {
 	json_object *built = value_get(settings, "account");
 
-	for (guint i = 0; i < config->accounts->len; i++) {
+	for (unsigned i = 0; i < config->accounts->len; i++) {
 		struct config_account *account = config->accounts->pdata[i];
 
 		account->checked = value_get(value_get(built, account->plugin),
@@ -40,7 +40,7 @@ config_validate(
 		    "no account is active: at least one is needed; see "
 		    "`arbiter-server config activate`");
 
-	guint unplaced = findings->items->len;
+	unsigned unplaced = findings->items->len;
 
 	if (running != NULL)
 		restart_enforce(settings, running);

@@ -50,7 +50,7 @@ node_get(const struct node *map, const char *key)
 struct node *
 node_child(const struct node *node, const char *name)
 {
-	guint64 index = 0;
+	uint64_t index = 0;
 
 	if (node == NULL || node->type != NODE_LIST)
 		return node_get(node, name);
@@ -135,7 +135,7 @@ node_remove(struct node *node)
 	struct node *parent = node->parent;
 
 	g_ptr_array_remove(parent->children, node);
-	for (guint i = 0; i < node_count(parent); i++)
+	for (unsigned i = 0; i < node_count(parent); i++)
 		node_item(parent, i)->position = i;
 	if (parent->type == NODE_MAP && parent->index != NULL)
 		g_hash_table_remove(parent->index, node->key);

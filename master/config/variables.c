@@ -88,7 +88,7 @@ scan_expression(
 {
 	if (expression->type == EXPRESSION_ENV)
 		note(scan, node, expression);
-	for (guint i = 0; i < expression->parts->len; i++)
+	for (unsigned i = 0; i < expression->parts->len; i++)
 		scan_expression(scan, node, expression_part(expression, i));
 }
 

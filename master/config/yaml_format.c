@@ -8,7 +8,7 @@
 static int
 append_output(void *out, unsigned char *bytes, size_t length)
 {
-	g_string_append_len(out, (const char *)bytes, (gssize)length);
+	g_string_append_len(out, (const char *)bytes, (ssize_t)length);
 	return 1;
 }
 

@@ -58,7 +58,7 @@ report_syntax(const struct reader *reader)
 		for (size_t i = 0; i < parser->problem_offset; i++)
 			place.line += reader->text[i] == '\n';
 	}
-	if (g_strstr_len(reader->text, (gssize)reader->length,
+	if (g_strstr_len(reader->text, (ssize_t)reader->length,
 	        ":" NO_BREAK_SPACE) != NULL)
 		hint = NO_BREAK_SPACE_HINT;
 	else if (strstr(problem, "cannot start any token") != NULL)

@@ -112,7 +112,7 @@ note_line(char *bytes, size_t size, size_t count, void *context)
 {
 	struct transcript *heard = context;
 	size_t length = size * count;
-	g_autofree char *line = g_ascii_strup(bytes, (gssize)length);
+	g_autofree char *line = g_ascii_strup(bytes, (ssize_t)length);
 	bool smtp = heard->protocol == MAIL_SMTP;
 
 	heard->turned_away = g_str_has_prefix(line, smtp ? "421" : "* BYE") ||
@@ -124,7 +124,7 @@ note_line(char *bytes, size_t size, size_t count, void *context)
 		heard->offered_starttls = true;
 	if (heard->reply_ended)
 		g_string_truncate(heard->reply, 0);
-	g_string_append_len(heard->reply, bytes, (gssize)length);
+	g_string_append_len(heard->reply, bytes, (ssize_t)length);
 	heard->reply_ended =
 	    smtp ? length < 4 || bytes[3] != '-' : line[0] != '*';
 	return length;

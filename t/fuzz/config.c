@@ -143,7 +143,7 @@ fuzz_override(const struct input *input)
 	check_findings(findings,
 	    !apply_all(arena, root, arguments, findings) ||
 	        !evaluate(arena, root, PASSWORD, findings));
-	for (guint i = 0; i < findings->items->len; i++) {
+	for (unsigned i = 0; i < findings->items->len; i++) {
 		const struct finding *finding = findings->items->pdata[i];
 
 		require(strstr(finding->message, PASSWORD) == NULL);

@@ -24,7 +24,7 @@ encode_name(const char *name)
 		g_autofree char *units = g_convert(c, g_utf8_next_char(c) - c,
 		    "UTF-16BE", "UTF-8", NULL, &length, NULL);
 		g_autofree char *digits =
-		    g_base64_encode((guchar *)units, length);
+		    g_base64_encode((unsigned char *)units, length);
 
 		g_strdelimit(digits, "/", ',');
 		g_string_append_printf(

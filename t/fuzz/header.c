@@ -82,7 +82,7 @@ check_filename_round_trip(const char *text)
 static void
 check_mailboxes(const GPtrArray *mailboxes)
 {
-	for (guint i = 0; i < mailboxes->len; i++) {
+	for (unsigned i = 0; i < mailboxes->len; i++) {
 		const struct mime_mailbox *mailbox = mailboxes->pdata[i];
 		g_autofree char *shown = mime_mailbox_format(mailbox);
 

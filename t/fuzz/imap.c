@@ -55,7 +55,7 @@ note_bytes(void *context, const char *bytes, size_t length,
 
 	require(length <= transcript->owed);
 	transcript->owed -= length;
-	g_string_append_len(transcript->out, bytes, (gssize)length);
+	g_string_append_len(transcript->out, bytes, (ssize_t)length);
 	return true;
 }
 
@@ -93,7 +93,7 @@ check_folders(const GPtrArray *responses)
 {
 	g_autoptr(GPtrArray) entries = imap_entries_read(responses);
 
-	for (guint i = 0; i < entries->len; i++) {
+	for (unsigned i = 0; i < entries->len; i++) {
 		const struct imap_entry *entry = entries->pdata[i];
 
 		require(entry->name[0] != '\0' && is_line(entry->name));
@@ -109,7 +109,7 @@ check_quota(const GPtrArray *responses)
 	g_autoptr(GPtrArray) roots = quota_read_roots(responses, "INBOX", &err);
 
 	require((roots == NULL) == (err.code != ERROR_NONE));
-	for (guint i = 0; roots != NULL && i < roots->len; i++) {
+	for (unsigned i = 0; roots != NULL && i < roots->len; i++) {
 		const char *root = roots->pdata[i];
 		g_auto(Error) fault = { 0 };
 		g_autoptr(json_object) quota =
@@ -130,7 +130,7 @@ check_values(const struct imap_response *response)
 
 	if (outline != NULL)
 		check_outline(outline);
-	for (guint i = 0; uids != NULL && i < uids->len; i++)
+	for (unsigned i = 0; uids != NULL && i < uids->len; i++)
 		require(i < MOST_UIDS && g_array_index(uids, uint32_t, i) != 0);
 }
 
@@ -148,6 +148,6 @@ fuzz_imap(const struct input *input)
 		return;
 	check_folders(responses);
 	check_quota(responses);
-	for (guint i = 0; i < responses->len; i++)
+	for (unsigned i = 0; i < responses->len; i++)
 		check_values(responses->pdata[i]);
 }

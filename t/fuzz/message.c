@@ -12,7 +12,7 @@ void
 check_outline(const struct outline *outline)
 {
 	require(outline->leaves->len > 0);
-	for (guint i = 0; i < outline->leaves->len; i++) {
+	for (unsigned i = 0; i < outline->leaves->len; i++) {
 		const struct part *leaf = outline->leaves->pdata[i];
 		g_autofree char *type = part_labelled_type(leaf);
 
@@ -34,7 +34,7 @@ static void
 check_links(const GPtrArray *links)
 {
 	require(links->len <= LINKS_MAX);
-	for (guint i = 0; i < links->len; i++) {
+	for (unsigned i = 0; i < links->len; i++) {
 		const struct mime_link *link = links->pdata[i];
 
 		require(is_text(link->text) && is_line(link->url));
@@ -89,7 +89,7 @@ fuzz_message(const struct input *input)
 	    outline_new(split_message(input->bytes, input->length));
 
 	check_outline(outline);
-	for (guint i = 0; i < outline->leaves->len; i++) {
+	for (unsigned i = 0; i < outline->leaves->len; i++) {
 		const struct part *leaf = outline->leaves->pdata[i];
 
 		require(leaf->content >= input->bytes &&

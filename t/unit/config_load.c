@@ -104,7 +104,7 @@ load_with(const struct deployment *running, const char *const *overrides)
 	struct deployment *loaded = config_load(&source, kept, findings);
 
 	g_string_truncate(said, 0);
-	for (guint i = 0; i < findings->items->len; i++)
+	for (unsigned i = 0; i < findings->items->len; i++)
 		g_string_append_printf(said, "%s\n",
 		    ((struct finding *)findings->items->pdata[i])->message);
 	return loaded;

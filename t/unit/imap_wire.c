@@ -166,7 +166,7 @@ static bool
 note_bytes(void *out, const char *bytes, size_t length,
     struct error *err G_GNUC_UNUSED)
 {
-	g_string_append_len(out, bytes, (gssize)length);
+	g_string_append_len(out, bytes, (ssize_t)length);
 	return true;
 }
 

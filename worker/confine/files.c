@@ -110,7 +110,7 @@ holds_private_path(const struct rules *rules, const char *directory)
 {
 	size_t length = strcmp(directory, "/") == 0 ? 0 : strlen(directory);
 
-	for (guint i = 0; i < rules->private_paths->len; i++) {
+	for (unsigned i = 0; i < rules->private_paths->len; i++) {
 		const char *path = rules->private_paths->pdata[i];
 
 		if (strncmp(path, directory, length) == 0 &&
@@ -212,7 +212,7 @@ review(const struct rules *rules)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(resolver_files); i++)
 		resolver_file_denied_at_start[i] = is_denied(resolver_files[i]);
-	for (guint i = 0; i < rules->private_paths->len; i++) {
+	for (unsigned i = 0; i < rules->private_paths->len; i++) {
 		const char *path = rules->private_paths->pdata[i];
 
 		if (!is_denied(path))

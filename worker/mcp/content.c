@@ -74,8 +74,8 @@ append_base64(GString *out, const struct artifact *artifact, struct error *err)
 
 		if (!artifact_read(artifact, at, PIECE_BYTES, piece, err))
 			return false;
-		encoded =
-		    g_base64_encode((const guchar *)piece->str, piece->len);
+		encoded = g_base64_encode(
+		    (const unsigned char *)piece->str, piece->len);
 		g_string_append(out, encoded);
 	}
 	g_string_append_c(out, '"');

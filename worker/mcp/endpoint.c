@@ -111,7 +111,7 @@ name_header_matches(const char *value, const char *name)
 		return false;
 	if (same(value, name))
 		return true;
-	encoded = g_base64_encode((const guchar *)name, strlen(name));
+	encoded = g_base64_encode((const unsigned char *)name, strlen(name));
 	wrapped = g_strconcat("=?base64?", encoded, "?=", NULL);
 	return same(value, wrapped);
 }

@@ -175,5 +175,5 @@ tools_call(struct invocation *invocation, GString *out)
 	g_string_append(out, "],\"isError\":");
 	g_string_append(out, done ? "false,\"structuredContent\":" : "true");
 	if (done)
-		g_string_append_len(out, text->str, (gssize)text->len);
+		g_string_append_len(out, text->str, (ssize_t)text->len);
 }
