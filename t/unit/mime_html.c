@@ -358,13 +358,34 @@ sheets_past_a_limit_hide_nothing(void **state G_GNUC_UNUSED)
 
 		repeat(html, rules[i], SHEET_MAX_NAMES);
 		g_string_append(html, ".a{display:none}</style>");
-		repeat(html, "<i class=a></i>", 1000);
-		g_string_append(html, "<i class=a>a</i><i hidden>b");
+		repeat(html, "<i class=a style=top:$></i>", 1000);
+		g_string_append(html,
+		    "<i class=a>a</i><i hidden>b</i>"
+		    "<p style=font-size:0;visibility:hidden;color:transparent;"
+		    "background:transparent><i class=b>c");
 
 		g_autofree char *text = read_html(html->str);
 
-		assert_string_equal(text, "a!");
+		assert_string_equal(text, "a\n\nc!");
 	}
+}
+
+static void
+elements_styled_alike_do_not_use_up_the_limit(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(GString) html = g_string_new("<style>.a{font-size:14px;");
+
+	repeat(html, "x$:y;", 100);
+	g_string_append(html, "}.b{color:red}.c{display:none}</style>");
+	repeat(html, "<i id=i$ class='a b'></i>", 10000);
+	g_string_append(html,
+	    "<i class=c>a</i><i class=b>b</i>"
+	    "<i class=b hidden>c</i><i class=b style=opacity:0>d</i>"
+	    "<p style=font-size:0><i class=b>e</i><i class=a>f");
+
+	g_autofree char *text = read_html(html->str);
+
+	assert_string_equal(text, "b\n\nf!");
 }
 
 static void
@@ -435,6 +456,7 @@ main(void)
 		cmocka_unit_test(what_someone_can_see_is_kept),
 		cmocka_unit_test(thousands_of_rules_are_applied),
 		cmocka_unit_test(sheets_past_a_limit_hide_nothing),
+		cmocka_unit_test(elements_styled_alike_do_not_use_up_the_limit),
 		cmocka_unit_test(costly_html_is_cut_short),
 		cmocka_unit_test(html_names_its_charset),
 	};

@@ -3,15 +3,19 @@
 #define BLANKS " \t\r\n"
 /* A copy stays in memory, and in a buffer of up to twice its size. */
 #define COPY_COST 4
+/* What a tree takes for a key, beyond its text. */
+#define NODE_COST 64
 
 struct name {
 	GString *declarations; /* of its plain rules */
+	int number;
 	bool doubtful;
 	unsigned undone; /* the ways of hiding that a doubtful rule may end */
 };
 
 struct sheet {
 	GTree *names; /* strangers could make hashes collide */
+	GTree *known; /* what apply_rules() made of each key_of() */
 	ssize_t room; /* below 0 once a limit is passed */
 };
 
@@ -34,6 +38,7 @@ sheet_new(size_t html_bytes)
 	struct sheet *sheet = g_new0(struct sheet, 1);
 
 	sheet->names = g_tree_new_full(compare_names, NULL, g_free, name_free);
+	sheet->known = g_tree_new_full(compare_names, NULL, g_free, g_free);
 	sheet->room =
 	    (ssize_t)MIN(html_bytes * SHEET_MAX_GROWTH, SHEET_MAX_WORK);
 	return sheet;
@@ -42,8 +47,10 @@ sheet_new(size_t html_bytes)
 void
 sheet_free(struct sheet *sheet)
 {
-	if (sheet != NULL)
-		g_tree_unref(sheet->names);
+	if (sheet == NULL)
+		return;
+	g_tree_unref(sheet->names);
+	g_tree_unref(sheet->known);
 	g_free(sheet);
 }
 
@@ -74,6 +81,7 @@ name_for(struct sheet *sheet, char *key)
 	if (name == NULL) {
 		name = g_new0(struct name, 1);
 		name->declarations = g_string_new(NULL);
+		name->number = g_tree_nnodes(sheet->names);
 		g_tree_insert(sheet->names, g_steal_pointer(&key), name);
 	}
 	g_free(key);
@@ -163,45 +171,95 @@ sheet_read(struct sheet *sheet, struct slice css, bool sure)
 	}
 }
 
-/* The text is hidden only if it would be whichever name's rules came last. */
+/* Alike for two elements only if apply_rules() would do the same to both. */
+static char *
+key_of(const GPtrArray *ruled, unsigned hidden, struct style style)
+{
+	GString *key = g_string_new(NULL);
+
+	g_string_printf(key, "%x %s{", hidden,
+	    style.defaults != NULL ? style.defaults : "");
+	for (size_t i = 0; i < ruled->len; i++)
+		g_string_append_printf(
+		    key, "%x ", ((const struct name *)ruled->pdata[i])->number);
+	g_string_append_c(key, '}');
+	g_string_append(key, style.own != NULL ? style.own : "");
+	return g_string_free(key, FALSE);
+}
+
+static const GString *
+rules_at(const GPtrArray *ruled, size_t i)
+{
+	return ((const struct name *)ruled->pdata[i])->declarations;
+}
+
+/*
+ * The text is hidden only if it would be whichever name's rules came last.
+ * Elements that are styled alike pay once. NULL if there is no room.
+ */
+static const unsigned *
+apply_rules(struct sheet *sheet, const GPtrArray *ruled, unsigned inherited,
+    struct style style)
+{
+	g_autofree char *key = key_of(ruled, inherited, style);
+	unsigned *result = g_tree_lookup(sheet->known, key);
+	size_t length = 0;
+
+	if (result != NULL)
+		return result;
+	for (size_t i = 0; i < ruled->len; i++)
+		length += rules_at(ruled, i)->len;
+	sheet->room -=
+	    (ssize_t)(NODE_COST + (ruled->len + 1) * (length + strlen(key)));
+	if (sheet->room < 0)
+		return NULL;
+
+	g_autoptr(GString) all = g_string_new(NULL);
+
+	for (size_t i = 0; i < ruled->len; i++)
+		g_string_append(all, rules_at(ruled, i)->str);
+	result = g_new(unsigned, 1);
+	*result = ~0U;
+	for (size_t i = 0; i < ruled->len; i++) {
+		unsigned with_rules = inherited;
+
+		g_string_truncate(all, length);
+		style.sheet =
+		    g_string_append(all, rules_at(ruled, i)->str)->str;
+		style_apply(&with_rules, style);
+		*result &= with_rules;
+	}
+	g_tree_insert(sheet->known, g_steal_pointer(&key), result);
+	return result;
+}
+
 void
 sheet_apply(
     struct sheet *sheet, char *names, unsigned *hidden, struct style style)
 {
 	g_autoptr(GPtrArray) ruled = g_ptr_array_new();
-	g_autoptr(GString) all = g_string_new(NULL);
+	const unsigned *with_rules = NULL;
 	bool doubtful = false;
 
 	for (const char *key; (key = strsep(&names, " ")) != NULL;) {
-		const struct name *name = g_tree_lookup(sheet->names, key);
+		struct name *name = g_tree_lookup(sheet->names, key);
 
 		if (name == NULL)
 			continue;
 		doubtful |= name->doubtful;
 		*hidden &= ~name->undone;
-		if (name->declarations->len > 0 &&
-		    (sheet->room -= (ssize_t)name->declarations->len) >= 0) {
-			g_ptr_array_add(ruled, name->declarations->str);
-			g_string_append(all, name->declarations->str);
-		}
+		if (name->declarations->len > 0)
+			g_ptr_array_add(ruled, name);
 	}
-
-	size_t length = all->len,
-	       own = style.own != NULL ? strlen(style.own) : 0;
-	unsigned inherited = *hidden;
-
-	sheet->room -= (ssize_t)(ruled->len * (length + own));
-	if (doubtful || ruled->len == 0 || sheet->room < 0)
+	if (ruled->len > 0 && sheet->room >= 0)
+		with_rules = apply_rules(sheet, ruled, *hidden, style);
+	/* A rule that goes unread might undo what the parent did. */
+	if (sheet->room < 0)
+		*hidden &= REMOVED;
+	if (doubtful || with_rules == NULL)
 		style_apply(hidden, style);
 	else
 		*hidden = ~0U;
-	for (size_t i = 0; i < ruled->len && sheet->room >= 0; i++) {
-		unsigned with_rules = inherited;
-
-		style.sheet = g_string_append(
-		    g_string_truncate(all, length), ruled->pdata[i])
-		                  ->str;
-		style_apply(&with_rules, style);
-		*hidden &= with_rules;
-	}
+	if (with_rules != NULL)
+		*hidden &= *with_rules;
 }

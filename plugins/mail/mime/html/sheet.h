@@ -24,7 +24,8 @@ void sheet_read(struct sheet *sheet, struct slice css, bool sure);
 
 /*
  * As style_apply(), adding the rules for an element. names, which is
- * overwritten, is like "* p #id .class .other".
+ * overwritten, is like "* p #id .class .other". Past a limit, the element
+ * inherits no way of hiding that a rule could have undone.
  */
 void sheet_apply(
     struct sheet *sheet, char *names, unsigned *hidden, struct style style);
