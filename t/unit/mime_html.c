@@ -132,6 +132,13 @@ hidden_text_is_left_out(void **state G_GNUC_UNUSED)
 		{ "<b hidden>a</B ><p>b", "b!" },
 		{ "<div><b hidden>a</div><p>b", "b!" },
 		{ "<p hidden>a<p>b", "b!" },
+		{ "<p style=margin-left:-100vw>a<p "
+		  "style=position:fixed;left:0;margin-left:-999px>b",
+		    "!" },
+		{ "<p style='height:0;padding:0 0px;overflow:hidden'>a", "!" },
+		{ "<div style=text-indent:-999px><p>a</p>b<br>c", "c!" },
+		{ "<p style=font-size:0><b style='font:1em a'>a", "!" },
+		{ "<!doctype html><div style=font-size:0><table><td>a", "!" },
 		{ "<b hidden><p>a</p>b</b>c", "c!" },
 		{ "<body><div hidden></body></html>a", "!" },
 		{ "<div hidden/>a<div/></div>b</div>c", "c!" },
@@ -186,6 +193,8 @@ bad_nesting_is_mended_as_in_a_browser(void **state G_GNUC_UNUSED)
 		{ "<p><b hidden>a<p>b</b>c", "c!" },
 		{ "<a hidden>a<a>b", "b!" },
 		{ "<p hidden><span>a<ul><li>b", "- b!" },
+		{ "<ul><li hidden><span>a<li>b", "- b!" },
+		{ "<ul><li hidden><ul><li>a</ul><table><td><li>b", "!" },
 		{ "<h1 hidden>a</h2>b", "b!" },
 		{ "<td hidden>a<tr hidden>b", "ab" },
 		{ "<table hidden>a<tr><td>b</table>c", "ac!" },
@@ -303,6 +312,28 @@ what_someone_can_see_is_kept(void **state G_GNUC_UNUSED)
 		{ "<p style=width:0;flex:1;overflow:hidden>a", "a" },
 		{ "<p style=font-size:1.5ex>a<p style=font-size:1pc>b",
 		    "a\n\nb" },
+		{ "<p style=width:100vw;margin-left:-50vw>a", "a" },
+		{ "<p style=position:relative;left:50%;margin-left:-960px>a",
+		    "a" },
+		{ "<p style=margin-left:-999px;padding-left:999px>a", "a" },
+		{ "<p style=position:absolute;left:-999px;right:-999px>a",
+		    "a" },
+		{ "<p style='height:0;padding:0 0 56%;overflow:hidden'>a",
+		    "a" },
+		{ "<p style=height:0;padding-top:0.9em;overflow:hidden>a",
+		    "a" },
+		{ "<div style=text-indent:-999px><p style=text-indent:0>a",
+		    "a" },
+		{ "<b style=text-indent:-999px>a", "a" },
+		{ "<p style=font-size:1.2>a", "a" },
+		{ "<p style=font-size:0><b style='font:14px Golem'>a", "a" },
+		{ "<p style=font-size:0;color:transparent><button>a", "a" },
+		{ "<table><td background=x style=color:#fff;background:#fff>a",
+		    "a" },
+		{ "<!DOCTYPE HTML PUBLIC '-//W3C//DTD HTML 4.01 "
+		  "Transitional//EN'>"
+		  "<div style=font-size:0><table><td>a",
+		    "a" },
 		{ "<p style=color:rgba(9,9,0)>a", "a" },
 		{ "<p style=color:initial;background-color:initial>a", "a" },
 		{ "<p style=color:none;background:none>a", "a" },
@@ -319,6 +350,23 @@ what_someone_can_see_is_kept(void **state G_GNUC_UNUSED)
 	};
 
 	check(table, read_html);
+}
+
+static void
+void_elements_hold_nothing(void **state G_GNUC_UNUSED)
+{
+	static const char *const names[] = { "area", "base", "basefont",
+		"bgsound", "br", "col", "embed", "frame", "hr", "image", "img",
+		"input", "keygen", "link", "meta", "param", "source", "track",
+		"wbr" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		g_autofree char *html =
+		    g_strdup_printf("a<%s hidden>b", names[i]);
+		g_autofree char *text = read_html(html);
+
+		assert_string_equal(text, "ab");
+	}
 }
 
 static GString *
@@ -454,6 +502,7 @@ main(void)
 		cmocka_unit_test(bad_nesting_is_mended_as_in_a_browser),
 		cmocka_unit_test(style_sheets_hide_text),
 		cmocka_unit_test(what_someone_can_see_is_kept),
+		cmocka_unit_test(void_elements_hold_nothing),
 		cmocka_unit_test(thousands_of_rules_are_applied),
 		cmocka_unit_test(sheets_past_a_limit_hide_nothing),
 		cmocka_unit_test(elements_styled_alike_do_not_use_up_the_limit),

@@ -14,6 +14,7 @@
 enum kind {
 	INLINE,
 	FONT,
+	CONTROL, /* of a form */
 	UNSHOWN,
 	LINE,
 	PARAGRAPH,
@@ -40,20 +41,21 @@ static const struct element {
 	enum kind kind;
 } elements[] = { { "a", ANCHOR }, { "address", LINE }, { "article", LINE },
 	{ "aside", LINE }, { "blockquote", QUOTE }, { "br", BREAK },
-	{ "caption", CAPTION }, { "center", LINE }, { "datalist", UNSHOWN },
-	{ "dd", LINE }, { "details", LINE }, { "div", LINE },
-	{ "dl", PARAGRAPH }, { "dt", LINE }, { "fieldset", LINE },
-	{ "figcaption", LINE }, { "figure", LINE }, { "font", FONT },
-	{ "footer", LINE }, { "form", LINE }, { "h1", PARAGRAPH },
-	{ "h2", PARAGRAPH }, { "h3", PARAGRAPH }, { "h4", PARAGRAPH },
-	{ "h5", PARAGRAPH }, { "h6", PARAGRAPH }, { "header", LINE },
-	{ "hr", PARAGRAPH }, { "img", IMAGE }, { "li", ITEM }, { "main", LINE },
-	{ "nav", LINE }, { "ol", NUMBERED_LIST }, { "option", LINE },
-	{ "p", PARAGRAPH }, { "pre", PREFORMATTED }, { "section", LINE },
+	{ "button", CONTROL }, { "caption", CAPTION }, { "center", LINE },
+	{ "datalist", UNSHOWN }, { "dd", LINE }, { "details", LINE },
+	{ "div", LINE }, { "dl", PARAGRAPH }, { "dt", LINE },
+	{ "fieldset", LINE }, { "figcaption", LINE }, { "figure", LINE },
+	{ "font", FONT }, { "footer", LINE }, { "form", LINE },
+	{ "h1", PARAGRAPH }, { "h2", PARAGRAPH }, { "h3", PARAGRAPH },
+	{ "h4", PARAGRAPH }, { "h5", PARAGRAPH }, { "h6", PARAGRAPH },
+	{ "header", LINE }, { "hr", PARAGRAPH }, { "img", IMAGE },
+	{ "li", ITEM }, { "main", LINE }, { "nav", LINE },
+	{ "ol", NUMBERED_LIST }, { "option", LINE }, { "p", PARAGRAPH },
+	{ "pre", PREFORMATTED }, { "section", LINE }, { "select", CONTROL },
 	{ "summary", LINE }, { "table", TABLE }, { "tbody", ROW_GROUP },
-	{ "td", CELL }, { "template", UNSHOWN }, { "tfoot", ROW_GROUP },
-	{ "th", CELL }, { "thead", ROW_GROUP }, { "tr", ROW }, { "ul", LIST },
-	{ "xml", UNSHOWN } };
+	{ "td", CELL }, { "template", UNSHOWN }, { "textarea", CONTROL },
+	{ "tfoot", ROW_GROUP }, { "th", CELL }, { "thead", ROW_GROUP },
+	{ "tr", ROW }, { "ul", LIST }, { "xml", UNSHOWN } };
 
 /* An open element. */
 struct frame {
@@ -139,7 +141,7 @@ note_link(
 		close_link(reader);
 		reader->href = attribute(reader, attributes, "href");
 	} else if (frame->kind == IMAGE && reader->href != NULL &&
-	    reader->alt == NULL && !(frame->hidden & INVISIBLE)) {
+	    reader->alt == NULL && !(frame->hidden & (INVISIBLE | INDENTED))) {
 		reader->alt = has(attributes, "alt") ?
 		    attribute(reader, attributes, "alt") :
 		    g_strdup("");
@@ -175,8 +177,11 @@ static unsigned
 undone_by(const struct reader *reader, enum kind kind, const char *attributes)
 {
 	unsigned undone = has(attributes, "bgcolor") ? CAMOUFLAGED : 0;
-	bool afresh = kind == TABLE && reader->markup->quirks;
+	bool afresh =
+	    kind == CONTROL || (kind == TABLE && reader->markup->quirks);
 
+	if (afresh)
+		undone |= INDENTED;
 	if (afresh || (kind == FONT && has(attributes, "size")))
 		undone |= TINY;
 	if (afresh || (kind == FONT && has(attributes, "color")) ||
@@ -225,6 +230,9 @@ apply_styles(struct reader *reader, struct frame *frame, const char *tag,
 	} else if (own != NULL || has(attributes, "hidden")) {
 		style_apply(&frame->hidden, style);
 	}
+	/* It names a picture, which lies over the colour. */
+	if ((frame->hidden & CAMOUFLAGED) && has(attributes, "background"))
+		frame->hidden &= ~CAMOUFLAGED;
 }
 
 static void
@@ -289,15 +297,17 @@ on_start(void *data, const xmlChar *name, const xmlChar **given)
 	if (frame->unshown || (frame->hidden & REMOVED))
 		return;
 	separate(&reader->layout, frame->kind);
-	if (frame->kind == BREAK)
+	if (frame->kind == BREAK) {
 		layout_break(&reader->layout);
-	else if (frame->kind == CELL)
+		parent->content_hidden &= ~INDENTED;
+	} else if (frame->kind == CELL) {
 		layout_start_cell(&reader->layout);
-	else if (frame->kind == ITEM)
+	} else if (frame->kind == ITEM) {
 		layout_start_item(&reader->layout,
 		    parent->kind == NUMBERED_LIST ? ++parent->items : 0);
-	else if (reader->links != NULL)
+	} else if (reader->links != NULL) {
 		note_link(reader, frame, attributes);
+	}
 }
 
 static void

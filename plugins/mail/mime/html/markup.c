@@ -34,6 +34,7 @@ static const struct element {
 	{ "aside", ENDS_P },
 	{ "b", NESTS | FORMATS },
 	{ "base", IGNORED },
+	{ "bgsound", IGNORED },
 	{ "big", NESTS | FORMATS },
 	{ "blockquote", ENDS_P },
 	{ "caption", OF_TABLE },
@@ -46,6 +47,7 @@ static const struct element {
 	{ "div", ENDS_P },
 	{ "dl", NESTS | ENDS_P },
 	{ "dt", ENDS_P },
+	{ "embed", IGNORED },
 	{ "figure", ENDS_P },
 	{ "font", NESTS | FORMATS },
 	{ "footer", ENDS_P },
@@ -62,6 +64,8 @@ static const struct element {
 	{ "hr", ENDS_P },
 	{ "i", NESTS | FORMATS },
 	{ "iframe", RAW },
+	{ "image", IGNORED },
+	{ "keygen", IGNORED },
 	{ "legend", NESTS },
 	{ "li", ENDS_P },
 	{ "link", IGNORED },
@@ -117,6 +121,7 @@ struct rewriter {
 	size_t templates;
 	/* These may be open. */
 	bool paragraph;
+	bool item;
 	bool link;
 	bool cell;
 	char heading; /* its digit */
@@ -256,6 +261,8 @@ write_implied_ends(
 
 	if (starts && (tag->traits & ENDS_P) && rewriter->paragraph)
 		g_string_append(out, "</p>");
+	if (starts && rewriter->item && is(tag, "li"))
+		g_string_append(out, "</li>");
 	if (starts && is(tag, "a") && rewriter->link)
 		g_string_append(out, "</" MARKUP_PREFIX "a>");
 	if ((tag->traits & OF_TABLE) && rewriter->cell &&
@@ -273,11 +280,15 @@ count(size_t *open, bool starts)
 static void
 track(struct rewriter *rewriter, struct tag *tag, bool starts)
 {
-	if (is(tag, "table"))
+	if (is(tag, "table")) {
 		rewriter->cell = !starts;
+		rewriter->item = false;
+	}
+	if ((tag->traits & (ENDS_P | OF_TABLE)) && !is(tag, "p"))
+		rewriter->item = starts && is(tag, "li");
 	/* Leaving the paragraph open is our only way to carry its style on. */
 	if (starts && (tag->traits & FORMATS) && has_attributes(tag))
-		rewriter->paragraph = false;
+		rewriter->paragraph = rewriter->item = false;
 	if (starts && (tag->traits & ENDS_P))
 		rewriter->paragraph = false;
 	if (is(tag, "p"))
@@ -347,6 +358,16 @@ rewrite_tag(struct rewriter *rewriter, struct tag *tag)
 	}
 }
 
+/* Many doctypes of HTML 4 and before leave a browser's quirks on. */
+static bool
+is_old(struct slice doctype)
+{
+	g_autofree char *text = g_strndup(doctype.start, doctype.length);
+
+	return strcasestr(text, "dtd html") != NULL &&
+	    strcasestr(text, "html4/") == NULL;
+}
+
 void
 markup_prepare(struct markup *markup, const char *html)
 {
@@ -365,7 +386,8 @@ markup_prepare(struct markup *markup, const char *html)
 	while (out->len <= MARKUP_MAX_BYTES &&
 	    token_next(&rewriter.at, &tag.token)) {
 		if (tag.token.type == TOKEN_DOCTYPE) {
-			markup->quirks &= rewriter.in_body;
+			markup->quirks &=
+			    rewriter.in_body || is_old(tag.token.text);
 		} else if (tag.token.type == TOKEN_TEXT) {
 			rewriter.in_body |= !slice_is_blank(tag.token.text);
 			write_text(&rewriter, tag.token.text);

@@ -24,7 +24,7 @@ struct markup {
 	GString *html;
 	GString *body;
 	struct sheet *sheet; /* NULL if there is none */
-	bool quirks; /* there is no doctype */
+	bool quirks; /* there is no doctype, or an old one */
 	bool swallowed; /* an element such as <title> never ended */
 	bool cut;
 };

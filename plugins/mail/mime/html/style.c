@@ -7,6 +7,7 @@
 /* Layouts pull text over a picture by less. */
 #define OFF_SCREEN_PIXELS (-900)
 #define PIXELS_PER_EM 16
+#define SCREEN_PIXELS 1000
 
 enum property {
 	DISPLAY,
@@ -68,10 +69,13 @@ static const struct {
 	{ SLICE("overflow"), OVERFLOW, OVERFLOWS },
 	{ SLICE("overflow-x"), OVERFLOW, OVERFLOWS },
 	{ SLICE("overflow-y"), OVERFLOW, OVERFLOWS },
+	{ SLICE("padding"), STRETCH, POSITIVE },
+	{ SLICE("padding-left"), STRETCH, POSITIVE },
 	{ SLICE("padding-top"), STRETCH, POSITIVE },
 	{ SLICE("padding-bottom"), STRETCH, POSITIVE },
 	{ SLICE("min-height"), STRETCH, POSITIVE },
 	{ SLICE("min-width"), STRETCH, POSITIVE },
+	{ SLICE("aspect-ratio"), STRETCH, POSITIVE },
 	{ SLICE("flex"), STRETCH, POSITIVE },
 	{ SLICE("flex-grow"), STRETCH, POSITIVE },
 	{ SLICE("font-size"), FONT_SIZE,
@@ -180,6 +184,9 @@ declare(struct cascade *cascade, struct slice name, char *value)
 		char *flag = value;
 
 		strsep(&flag, "!");
+		/* Any side of a padding will do, and so will 0.5em. */
+		if (property == STRETCH)
+			value += strspn(value, "0.px");
 		if ((flag != NULL ? !is(flag, "important") :
 		                    cascade->important[property]) ||
 		    !is_valid(value, properties[i].starts))
@@ -192,7 +199,7 @@ declare(struct cascade *cascade, struct slice name, char *value)
 	return false;
 }
 
-/* False for what is no number, such as "auto". */
+/* False for what is no length, such as "auto" or, in most mail programs, 1. */
 static bool
 is_below(const char *length, double pixels)
 {
@@ -208,9 +215,12 @@ is_below(const char *length, double pixels)
 		number *= PIXELS_PER_EM / 2.0;
 	else if (*unit == '%')
 		number *= PIXELS_PER_EM / 100.0;
-	else if (is(unit, "in") || is(unit, "cm") || *unit == 'v')
+	else if (is(unit, "in") || is(unit, "cm"))
 		number *= 40;
-	return unit != length && number < pixels;
+	else if (*unit == 'v')
+		number *= SCREEN_PIXELS / 100.0;
+	return unit != length && (*unit != '\0' || number == 0) &&
+	    number < pixels;
 }
 
 static bool
@@ -259,6 +269,24 @@ is_flat(const char *const *values, bool positioned)
 	return false;
 }
 
+/* Layouts also pull a box one way and push it back, to centre or widen it. */
+static bool
+is_off_screen(const char *const *values, bool positioned)
+{
+	for (int i = 0; i < 2; i++) {
+		const char *offset = positioned ? values[LEFT + i] : NULL;
+
+		if (is_below(values[MARGIN_LEFT + i], OFF_SCREEN_PIXELS) &&
+		    values[STRETCH] == NULL &&
+		    (offset == NULL || !starts_with_one_of(offset, POSITIVE)))
+			return true;
+	}
+	return positioned &&
+	    (is_below(values[TOP], OFF_SCREEN_PIXELS) ||
+	        is_below(values[LEFT], OFF_SCREEN_PIXELS) !=
+	            is_below(values[RIGHT], OFF_SCREEN_PIXELS));
+}
+
 static bool
 removes(const char *const *values)
 {
@@ -271,10 +299,8 @@ removes(const char *const *values)
 	/* It may fade in, or slide in. */
 	if (values[ANIMATION] != NULL && !is(values[ANIMATION], "none"))
 		return false;
-	for (int i = positioned ? LEFT : INDENT; i <= MARGIN_TOP; i++)
-		if (is_below(values[i], OFF_SCREEN_PIXELS))
-			return true;
-	return (values[OPACITY] != NULL && is_faint(values[OPACITY])) ||
+	return is_off_screen(values, positioned) ||
+	    (values[OPACITY] != NULL && is_faint(values[OPACITY])) ||
 	    is(values[TRANSFORM], "scale(0)") ||
 	    (positioned && clip != NULL && g_str_has_prefix(clip, "rect(") &&
 	        is(clip + 5 + strspn(clip + 5, "01px,"), ")")) ||
@@ -284,8 +310,8 @@ removes(const char *const *values)
 static bool
 is_tiny(const char *size, bool parent_is)
 {
-	bool relative = g_str_has_suffix(size, "%") ||
-	    (g_str_has_suffix(size, "em") && !g_str_has_suffix(size, "rem"));
+	const char *unit = size + strspn(size, "0123456789.");
+	bool relative = unit != size && starts_with_one_of(unit, "% em");
 
 	return is_below(size, UNREADABLE_PIXELS) || (relative && parent_is);
 }
@@ -322,6 +348,9 @@ apply(unsigned *hidden, const char *const *values)
 		set(hidden, INVISIBLE,
 		    is(values[VISIBILITY], "hidden") ||
 		        is(values[VISIBILITY], "collapse"));
+	if (values[INDENT] != NULL && !is(values[DISPLAY], "inline"))
+		set(hidden, INDENTED,
+		    is_below(values[INDENT], OFF_SCREEN_PIXELS));
 	if (values[FONT_SIZE] != NULL)
 		set(hidden, TINY, is_tiny(values[FONT_SIZE], *hidden & TINY));
 	if (values[COLOR] != NULL)

@@ -11,6 +11,7 @@ enum {
 	TINY = 1 << 2,
 	TRANSPARENT = 1 << 3,
 	CAMOUFLAGED = 1 << 4, /* in the colour of its background */
+	INDENTED = 1 << 5, /* off the screen, until the line ends */
 };
 
 /* Lists of declarations, or NULL. The later wins, unless one is !important. */

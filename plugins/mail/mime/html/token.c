@@ -120,6 +120,7 @@ token_next(const char **at, struct token *token)
 		*at = strncmp(start, "<!--", 4) == 0 ? past_comment(start + 4) :
 		                                       past(start, '>');
 		token->type = TOKEN_DOCTYPE;
+		token->text = slice_between(start, *at);
 		if (g_ascii_strncasecmp(start, "<!doctype", 9) == 0)
 			return true;
 	}
