@@ -74,7 +74,7 @@ html_keeps_its_shape(void **state G_GNUC_UNUSED)
 		{ "<ul><li>a<li><li>b</ul><ol><li>c<li>d</ol>",
 		    "- a\n- b\n1. c\n2. d" },
 		{ "<table><tr><th>a<td> <td>b<tr><td>c<td>d</table>",
-		    "a | b\nc | d" },
+		    "a | | b\nc | d" },
 		{ "<pre>a\n  b<i>\n  c</pre>", "a\n  b\n  c" },
 		/* As Word and Gmail write it. */
 		{ "<!DOCTYPE html><html xmlns:o=x><head><!--[if "
@@ -101,6 +101,69 @@ html_keeps_its_shape(void **state G_GNUC_UNUSED)
 		    "&lt; <b> R&D &nosuch; a < b" },
 		{ "<meta charset=gbk><?xml encoding='latin1'?>é", "é" },
 		{ "a&nbsp;&zwnj;&nbsp;&#847;&shy;b&#xE0041;", "a b" },
+	};
+
+	check(table, read_html);
+}
+
+#define HEAD "<table><tr><th>a<th>b<th>c<tr>"
+#define FORTY "Forty letters, spaces and a full stop.. "
+#define ARTICLE FORTY FORTY FORTY FORTY FORTY "End."
+
+static void
+tables_keep_their_columns(void **state G_GNUC_UNUSED)
+{
+	static const struct reading table[] = {
+		{ HEAD "<td>d<td>&nbsp;<td>5<tr><td>e<td>7<td>",
+		    "a | b | c\nd | | 5\ne | 7" },
+		{ HEAD "<td><p>d</p><td><p>&nbsp;</p><td><div>5<br></"
+		       "div><tr><td><p>e</p><td><p>7</p></table>f",
+		    "a | b | c\nd | | 5\ne | 7\n\nf" },
+		{ "<table><tr><td><td>a<td>b<tr><td>c<td>1<td>2",
+		    "| a | b\nc | 1 | 2" },
+		{ HEAD "<td><td><td>5", "a | b | c\n| | 5" },
+		{ HEAD "<td colspan=2>d<td>5<tr><td colspan=99999999999>e",
+		    "a | b | c\nd | | 5\ne" },
+		{ HEAD "<td rowspan=2>d<td>1<td>2<tr><td>3<td>4<tr><td>e<td>5",
+		    "a | b | c\nd | 1 | 2\n| 3 | 4\ne | 5" },
+		{ "<table><thead><tr><td "
+		  "rowspan=0>a<td>b<tr><td>c</thead><tr><td>d<td>e",
+		    "a | b\n| c\nd | e" },
+		{ HEAD "<td>d<td hidden>x<td style=visibility:hidden>y<td>5",
+		    "a | b | c\nd | | 5!" },
+		{ HEAD "<td><p>d<p>e:<br>f<td><td>5",
+		    "a | b | c\nd; e: f | | 5" },
+		{ HEAD "<td>d<br>" ARTICLE "<td><td>5<tr><td>e<td>7",
+		    "a | b | c\n\nd\n" ARTICLE "\n| | 5\n\ne | 7" },
+		{ HEAD "<td><table><td>d</table><td><td><table><td>5</table>",
+		    "a | b | c\nd | | 5" },
+		{ HEAD "</table><table><td>d<td><td>5</table>",
+		    "a | b | c\nd | | 5" },
+		{ "<blockquote>" HEAD "<td><td>d<br>e<td>5",
+		    "> a | b | c\n> | d; e | 5" },
+		{ "<table><caption>a</caption><tr><td>b</td>c<td>d</tr>e</"
+		  "table>",
+		    "a\nbc | d\ne" },
+	};
+
+	check(table, read_html);
+}
+
+static void
+tables_that_lay_out_a_page_leave_no_trace(void **state G_GNUC_UNUSED)
+{
+	static const struct reading table[] = {
+		{ "<table><tr><td "
+		  "colspan=3>a<tr><td><td>&nbsp;<td><tr><td><td><p>b<p>c<td>",
+		    "a\n\nb\n\nc" },
+		{ "<table><tr><td><img><td>a<tr><td>b<td><img>", "a\nb" },
+		{ "<table><tr><td><td>a<td><td>b<td><tr><td><td>c<td><td>d",
+		    "a | b\nc | d" },
+		{ "<table><tr><td><h2>a</h2>b<td><td><h2>c</h2>d",
+		    "a\n\nb\n\nc\n\nd" },
+		{ "<table><tr><td>a<td><p>b<p>" ARTICLE, "a\n\nb\n\n" ARTICLE },
+		{ "<table><tr><td>x<td>" HEAD "<td>d<td><td>5</table></table>",
+		    "x\na | b | c\nd | | 5" },
 	};
 
 	check(table, read_html);
@@ -447,6 +510,8 @@ costly_html_is_cut_short(void **state G_GNUC_UNUSED)
 		{ { "<div>", HTML_MAX_DEPTH } },
 		{ { "&", 500000 } },
 		{ { "<blockquote><pre>", 8 }, { "a\n", 150000 } },
+		{ { "<table>", 1 }, { "<td>a", 64 },
+		    { "<tr><td colspan=63><td>a", 20000 } },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
@@ -497,6 +562,8 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(links_are_found),
 		cmocka_unit_test(html_keeps_its_shape),
+		cmocka_unit_test(tables_keep_their_columns),
+		cmocka_unit_test(tables_that_lay_out_a_page_leave_no_trace),
 		cmocka_unit_test(hidden_text_is_left_out),
 		cmocka_unit_test(tags_end_where_a_browser_ends_them),
 		cmocka_unit_test(bad_nesting_is_mended_as_in_a_browser),

@@ -7,9 +7,13 @@
 #include "plugins/mail/mime/html/entities.h"
 #include "plugins/mail/mime/html/layout.h"
 #include "plugins/mail/mime/html/markup.h"
+#include "plugins/mail/mime/html/table.h"
 #include "plugins/mail/mime/html/token.h"
 #include "plugins/mail/mime/links.h"
 #include "plugins/mail/mime/plain.h"
+
+/* Leaves room to count on from it. */
+#define MAX_NUMBER 1000000000
 
 enum kind {
 	INLINE,
@@ -68,6 +72,7 @@ struct frame {
 	bool preformatted;
 	unsigned quotes;
 	unsigned items;
+	struct table *table; /* the innermost, which its own frame owns */
 };
 
 struct reader {
@@ -78,6 +83,7 @@ struct reader {
 	struct frame frames[HTML_MAX_DEPTH + 1];
 	size_t depth;
 	struct layout layout;
+	struct columns columns;
 	struct html_report *report;
 
 	GPtrArray *links;
@@ -117,6 +123,22 @@ attribute(struct reader *reader, const char *attributes, const char *name)
 		return NULL;
 	value = entities_decode(value, reader->scratch);
 	return g_strndup(value.start, value.length);
+}
+
+static int
+number(const char *attributes, const char *name, int otherwise)
+{
+	struct slice value = token_attribute(attributes, name);
+	char *end;
+
+	if (value.length == 0)
+		return otherwise;
+
+	/* What follows a value in its tag is never a digit. */
+	long found = strtol(value.start, &end, 10);
+
+	return end != value.start ? (int)CLAMP(found, -MAX_NUMBER, MAX_NUMBER) :
+	                            otherwise;
 }
 
 static void
@@ -279,6 +301,38 @@ stop(struct reader *reader)
 }
 
 static void
+start_table_part(
+    struct reader *reader, struct frame *frame, const char *attributes)
+{
+	if (frame->kind == TABLE)
+		frame->table =
+		    table_new(reader->layout.out, layout_margin(frame->quotes));
+	if (frame->table == NULL)
+		return;
+	if (frame->kind == ROW) {
+		table_start_row(frame->table);
+	} else if (frame->kind == CELL) {
+		layout_end_line(&reader->layout, 1);
+		table_start_cell(frame->table, number(attributes, "colspan", 1),
+		    number(attributes, "rowspan", 1));
+	}
+}
+
+static void
+end_table_part(struct reader *reader, const struct frame *frame)
+{
+	if (frame->kind == CELL)
+		table_end_cell(frame->table);
+	else if (frame->kind == ROW)
+		table_end_row(frame->table);
+	else if (frame->kind == ROW_GROUP)
+		table_end_group(frame->table);
+	else if (frame->kind == TABLE &&
+	    !table_finish(frame->table, &reader->columns))
+		stop(reader);
+}
+
+static void
 on_start(void *data, const xmlChar *name, const xmlChar **given)
 {
 	struct reader *reader = data;
@@ -300,8 +354,8 @@ on_start(void *data, const xmlChar *name, const xmlChar **given)
 	if (frame->kind == BREAK) {
 		layout_break(&reader->layout);
 		parent->content_hidden &= ~INDENTED;
-	} else if (frame->kind == CELL) {
-		layout_start_cell(&reader->layout);
+	} else if (frame->kind >= TABLE && frame->kind <= CELL) {
+		start_table_part(reader, frame, attributes);
 	} else if (frame->kind == ITEM) {
 		layout_start_item(&reader->layout,
 		    parent->kind == NUMBERED_LIST ? ++parent->items : 0);
@@ -327,6 +381,8 @@ on_end(void *data, const xmlChar *name G_GNUC_UNUSED)
 	separate(&reader->layout, frame->kind);
 	if (frame->kind == ITEM)
 		layout_end_item(&reader->layout);
+	else if (frame->table != NULL)
+		end_table_part(reader, frame);
 }
 
 static void
@@ -371,6 +427,9 @@ parse(struct reader *reader, const GString *source)
 	    NULL, "UTF-8",
 	    HTML_PARSE_NONET | HTML_PARSE_IGNORE_ENC | HTML_PARSE_NOERROR |
 	        HTML_PARSE_NOWARNING));
+	/* A parser that was stopped leaves tables open. */
+	while (reader->depth > 0)
+		on_end(reader, NULL);
 	htmlFreeParserCtxt(parser);
 }
 

@@ -3,6 +3,7 @@
 #include "plugins/mail/mime/html/html.h"
 #include "plugins/mail/mime/plain.h"
 
+#define QUOTE_MARK "> "
 /* Or deep quotations of short lines would multiply the text. */
 #define MAX_QUOTE_MARKS 8
 
@@ -12,14 +13,14 @@ pay_spacing(struct layout *layout, unsigned quotes)
 	GString *out = layout->out;
 
 	if (layout->started && layout->newlines == 0) {
-		if (layout->gap != NULL)
-			g_string_append(out, layout->gap);
+		if (layout->gap)
+			g_string_append_c(out, ' ');
 	} else {
 		for (unsigned i = 0; layout->started && i < layout->newlines;
 		     i++)
 			g_string_append_c(out, '\n');
 		for (unsigned i = 0; i < MIN(quotes, MAX_QUOTE_MARKS); i++)
-			g_string_append(out, "> ");
+			g_string_append(out, QUOTE_MARK);
 		g_string_append(out, layout->marker);
 	}
 	*layout = (struct layout){ .out = out, .started = true };
@@ -28,7 +29,7 @@ pay_spacing(struct layout *layout, unsigned quotes)
 static bool
 owes_spacing(const struct layout *layout)
 {
-	return !layout->started || layout->newlines > 0 || layout->gap != NULL;
+	return !layout->started || layout->newlines > 0 || layout->gap;
 }
 
 /* Tag characters spell out ASCII that no person sees. */
@@ -68,8 +69,7 @@ layout_add(struct layout *layout, struct slice text, unsigned quotes,
 		} else if (!preformatted &&
 		    (ascii ? g_ascii_isspace(*at) :
 		             g_unichar_isspace(character))) {
-			if (layout->gap == NULL)
-				layout->gap = " ";
+			layout->gap = true;
 		} else if (!is_unseen(layout, character)) {
 			if (layout->out->len >= HTML_MAX_TEXT_BYTES)
 				return false;
@@ -94,10 +94,10 @@ layout_break(struct layout *layout)
 	layout->newlines = MIN(layout->newlines + 1, 2);
 }
 
-void
-layout_start_cell(struct layout *layout)
+size_t
+layout_margin(unsigned quotes)
 {
-	layout->gap = " | ";
+	return MIN(quotes, MAX_QUOTE_MARKS) * strlen(QUOTE_MARK);
 }
 
 void

@@ -11,7 +11,7 @@ struct layout {
 	GString *out;
 	bool started;
 	unsigned newlines;
-	const char *gap; /* between words or cells; NULL for none */
+	bool gap; /* between words */
 	char marker[16]; /* of a list item */
 };
 
@@ -24,7 +24,9 @@ void layout_end_line(struct layout *layout, unsigned newlines);
 /* Each of these counts, up to a blank line. */
 void layout_break(struct layout *layout);
 
-void layout_start_cell(struct layout *layout);
+/* How many bytes of quotation marks start each line. */
+size_t layout_margin(unsigned quotes);
+
 /* Number 0 gets a dash. */
 void layout_start_item(struct layout *layout, unsigned number);
 void layout_end_item(struct layout *layout);
