@@ -108,6 +108,18 @@ def test_a_stub_gives_way_to_the_visible_text_of_the_html(gateway, mailbox):
                                {"text": "", "url": "https://x.org/web"}]
 
 
+def test_figures_in_html_keep_their_meaning(gateway, mailbox):
+    rows = [("Item", "Debit", "Credit"), ("Refund", "&nbsp;", "50"),
+            ("Fee", "<s>20</s> 19<sup>99</sup>", "&nbsp;")]
+    html = "<table>" + "".join(
+        "<tr>" + "".join(f"<td><p class=MsoNormal>{cell}<o:p></o:p></p></td>"
+                         for cell in row) for row in rows) + "</table>"
+    uid = mailbox.add(compose("Statement", None, html))
+    result = gateway.call("imap:get_message", message_id=uid)
+    assert result["message"]["text_body"].splitlines() == [
+        "Item | Debit | Credit", "Refund | | 50", "Fee | ~~20~~ 19^99"]
+
+
 def test_quotes_are_stripped_from_plain_text_and_html(gateway, mailbox):
     intro = "On 2 March 2026, Jo wrote:"
     for raw in (compose(text=f"Yes.\n\n{intro}\n> Lunch?\n"),

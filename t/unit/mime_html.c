@@ -40,6 +40,8 @@ links_are_found(void **state G_GNUC_UNUSED)
 		    "[c]mailto:a@x " },
 		{ "<a href=http://a><img></a><a href=http://a>b</a>",
 		    "[b]http://a " },
+		{ "<a href=http://a><div>1</div>2<br>3</a>",
+		    "[1 2 3]http://a " },
 		{ "<a hidden href=http://a>a</a>", "" },
 		{ "<a style=font-size:0 href=http://a>a</a>", "" },
 		{ "<a href=http://a><table><tr><td>Go</table></a>",
@@ -106,6 +108,59 @@ html_keeps_its_shape(void **state G_GNUC_UNUSED)
 	check(table, read_html);
 }
 
+static void
+what_stands_apart_stays_apart(void **state G_GNUC_UNUSED)
+{
+	static const struct reading table[] = {
+		{ "$19<sup>99</sup> 10<sup>-6</sup> 101<sub>2</sub>",
+		    "$19^99 10^-6 101_2" },
+		{ "1<sup>st</sup> <sup>$</sup>5<sup>.50</sup> H<sub>2</sub>O",
+		    "1st $5.50 H2O" },
+		{ "<sup>1</sup>20 $1<b style=vertical-align:top>99</b>",
+		    "1 20 $1^99" },
+		{ "$1<b style=display:inline-block;vertical-align:super>99",
+		    "$1^99" },
+		{ "1<b style=display:inline-block;vertical-align:top>2",
+		    "1 2" },
+		{ "1<b>2</b><i style=color:red>3</i>", "123" },
+		{ "<b style=display:block>12</b><a style=display:block>34</a>5",
+		    "12\n34\n5" },
+		{ "<b style=display:inline-block>12</b><b "
+		  "style=float:right>34</b>.",
+		    "12 34." },
+		{ "<p style=display:flex><b>a</b><b>1<i>2</i></b>", "a 12" },
+		{ "1<img>2<button>a</button><button>b</button>", "1 2 a b" },
+		{ "<s>$20</s>$15 <del>a <b>b</b><br>c</del>",
+		    "~~$20~~$15 ~~a b~~\n~~c~~" },
+		{ "<b style=text-decoration:line-through><a "
+		  "style=text-decoration:none>1</a></b>2<s "
+		  "style=text-decoration:none>3",
+		    "~~1~~23" },
+		{ "<p style='WHITE-SPACE: PRE-WRAP'>1\n2<b>\n  3</b><i "
+		  "style=white-space:normal>\n4",
+		    "1\n2\n  3 4" },
+		{ "<p style=white-space:pre-line>1  2<b>\n  3", "1 2\n3" },
+		{ "<table style=white-space:pre><tr>\n <td>1</td>\n <td>2",
+		    "1 | 2" },
+		{ "<textarea>\n 1\n2</textarea>", " 1\n2" },
+		{ "<b class=a>1</b><b class=b>\n "
+		  "2\n3</"
+		  "b><style>.a{text-decoration:line-through}.b{white-space:pre}"
+		  "b{top:0}</style>",
+		    "~~1~~\n 2\n3" },
+		{ "<style>.a{display:none}a{text-decoration:none}</style><a "
+		  "class=a>1",
+		    "!" },
+		{ "<ol start=4><li>a<li value=9>b<li><b>c<li>d</ol>",
+		    "4. a\n9. b\n10. c\n11. d" },
+		{ "<ol reversed start=1><li>a<li>b</ol><ol "
+		  "reversed><li>c</ol><ol start=x><li>d",
+		    "1. a\n0. b\n- c\n1. d" },
+	};
+
+	check(table, read_html);
+}
+
 #define HEAD "<table><tr><th>a<th>b<th>c<tr>"
 #define FORTY "Forty letters, spaces and a full stop.. "
 #define ARTICLE FORTY FORTY FORTY FORTY FORTY "End."
@@ -143,7 +198,7 @@ tables_keep_their_columns(void **state G_GNUC_UNUSED)
 		    "> a | b | c\n> | d; e | 5" },
 		{ "<table><caption>a</caption><tr><td>b</td>c<td>d</tr>e</"
 		  "table>",
-		    "a\nbc | d\ne" },
+		    "a\nb\nc | d\ne" },
 	};
 
 	check(table, read_html);
@@ -262,7 +317,7 @@ bad_nesting_is_mended_as_in_a_browser(void **state G_GNUC_UNUSED)
 		{ "<td hidden>a<tr hidden>b", "ab" },
 		{ "<table hidden>a<tr><td>b</table>c", "ac!" },
 		{ "<table><div hidden><td>a", "a" },
-		{ "<table><td hidden><span>a<td>b<td hidden>c</tr>d", "bd!" },
+		{ "<table><td hidden><span>a<td>b<td hidden>c</tr>d", "b\nd!" },
 		{ "<table><tr hidden><td>a<table><tr><td>b</table>c<tr><td>d",
 		    "d!" },
 		{ "<div hidden><table></div><td>a", "!" },
@@ -562,6 +617,7 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(links_are_found),
 		cmocka_unit_test(html_keeps_its_shape),
+		cmocka_unit_test(what_stands_apart_stays_apart),
 		cmocka_unit_test(tables_keep_their_columns),
 		cmocka_unit_test(tables_that_lay_out_a_page_leave_no_trace),
 		cmocka_unit_test(hidden_text_is_left_out),

@@ -18,7 +18,14 @@
 enum kind {
 	INLINE,
 	FONT,
+	SUPERSCRIPT,
+	SUBSCRIPT,
+	STRIKE,
+	ANCHOR,
+	IMAGE,
 	CONTROL, /* of a form */
+	TEXT_AREA,
+	/* Those above lie within a line, unless a style says otherwise. */
 	UNSHOWN,
 	LINE,
 	PARAGRAPH,
@@ -34,9 +41,6 @@ enum kind {
 	ROW,
 	CAPTION,
 	CELL,
-
-	ANCHOR,
-	IMAGE,
 };
 
 /* In order of name. */
@@ -46,20 +50,23 @@ static const struct element {
 } elements[] = { { "a", ANCHOR }, { "address", LINE }, { "article", LINE },
 	{ "aside", LINE }, { "blockquote", QUOTE }, { "br", BREAK },
 	{ "button", CONTROL }, { "caption", CAPTION }, { "center", LINE },
-	{ "datalist", UNSHOWN }, { "dd", LINE }, { "details", LINE },
-	{ "div", LINE }, { "dl", PARAGRAPH }, { "dt", LINE },
-	{ "fieldset", LINE }, { "figcaption", LINE }, { "figure", LINE },
-	{ "font", FONT }, { "footer", LINE }, { "form", LINE },
-	{ "h1", PARAGRAPH }, { "h2", PARAGRAPH }, { "h3", PARAGRAPH },
-	{ "h4", PARAGRAPH }, { "h5", PARAGRAPH }, { "h6", PARAGRAPH },
-	{ "header", LINE }, { "hr", PARAGRAPH }, { "img", IMAGE },
-	{ "li", ITEM }, { "main", LINE }, { "nav", LINE },
-	{ "ol", NUMBERED_LIST }, { "option", LINE }, { "p", PARAGRAPH },
-	{ "pre", PREFORMATTED }, { "section", LINE }, { "select", CONTROL },
-	{ "summary", LINE }, { "table", TABLE }, { "tbody", ROW_GROUP },
-	{ "td", CELL }, { "template", UNSHOWN }, { "textarea", CONTROL },
+	{ "datalist", UNSHOWN }, { "dd", LINE }, { "del", STRIKE },
+	{ "details", LINE }, { "div", LINE }, { "dl", PARAGRAPH },
+	{ "dt", LINE }, { "fieldset", LINE }, { "figcaption", LINE },
+	{ "figure", LINE }, { "font", FONT }, { "footer", LINE },
+	{ "form", LINE }, { "h1", PARAGRAPH }, { "h2", PARAGRAPH },
+	{ "h3", PARAGRAPH }, { "h4", PARAGRAPH }, { "h5", PARAGRAPH },
+	{ "h6", PARAGRAPH }, { "header", LINE }, { "hr", PARAGRAPH },
+	{ "img", IMAGE }, { "li", ITEM }, { "listing", PREFORMATTED },
+	{ "main", LINE }, { "nav", LINE }, { "ol", NUMBERED_LIST },
+	{ "option", LINE }, { "p", PARAGRAPH }, { "pre", PREFORMATTED },
+	{ "s", STRIKE }, { "section", LINE }, { "select", CONTROL },
+	{ "strike", STRIKE }, { "sub", SUBSCRIPT }, { "summary", LINE },
+	{ "sup", SUPERSCRIPT }, { "table", TABLE }, { "tbody", ROW_GROUP },
+	{ "td", CELL }, { "template", UNSHOWN }, { "textarea", TEXT_AREA },
 	{ "tfoot", ROW_GROUP }, { "th", CELL }, { "thead", ROW_GROUP },
-	{ "tr", ROW }, { "ul", LIST }, { "xml", UNSHOWN } };
+	{ "tr", ROW }, { "ul", LIST }, { "xml", UNSHOWN },
+	{ "xmp", PREFORMATTED } };
 
 /* An open element. */
 struct frame {
@@ -69,9 +76,10 @@ struct frame {
 	unsigned content_hidden;
 	unsigned cells_hidden; /* and for cells, whatever else is in the way */
 	bool unshown; /* never meant as text, so its absence is no news */
-	bool preformatted;
+	unsigned shape; /* see style.h */
 	unsigned quotes;
-	unsigned items;
+	int number; /* of a list's next item */
+	int step; /* to the one after; 0 if the items get dashes */
 	struct table *table; /* the innermost, which its own frame owns */
 };
 
@@ -172,26 +180,51 @@ note_link(
 
 /* What both ends of an element do to the lines. */
 static void
-separate(struct layout *layout, enum kind kind)
+separate(struct reader *reader, const struct frame *frame, bool starts)
 {
+	struct layout *layout = &reader->layout;
+	enum kind kind = frame->kind;
+	bool in_line = kind < UNSHOWN && !(frame->shape & BLOCK);
+
 	if (kind == PARAGRAPH || kind == QUOTE || kind == PREFORMATTED)
 		layout_end_line(layout, 2);
-	else if (kind == LINE || (kind >= TABLE && kind <= CAPTION) ||
-	    kind == ITEM || kind == LIST || kind == NUMBERED_LIST)
+	else if (!in_line && kind != BREAK)
 		layout_end_line(layout, 1);
+	else if (frame->shape & RAISED)
+		layout_seam(layout, starts ? SEAM_RAISE : SEAM_DIGITS);
+	else if (kind == IMAGE || (frame->shape & BOX))
+		layout_seam(layout, SEAM_WORDS);
+	else if (frame->shape & LOWERED)
+		layout_seam(layout, starts ? SEAM_LOWER : SEAM_DIGITS);
+	if (!in_line && reader->href != NULL)
+		g_string_append_c(reader->label, ' ');
 }
 
 /* What a browser's own sheet says, as far as other styles depend on it. */
 static const char *
-default_style(enum kind kind, const char *attributes)
+default_style(enum kind kind, bool hidden)
 {
-	if (has(attributes, "hidden"))
+	if (hidden)
 		return "display:none";
 	if (kind >= TABLE && kind <= CELL)
 		return "display:table";
-	return kind == INLINE || kind == FONT || kind == ANCHOR ?
-	    "display:inline" :
-	    NULL;
+	return kind <= ANCHOR ? "display:inline" : NULL;
+}
+
+static unsigned
+default_shape(enum kind kind, unsigned parent)
+{
+	static const unsigned shapes[CELL + 1] = {
+		[SUPERSCRIPT] = RAISED,
+		[SUBSCRIPT] = LOWERED,
+		[STRIKE] = STRUCK,
+		[CONTROL] = BOX,
+		[TEXT_AREA] = BOX | PRESERVED,
+		[PREFORMATTED] = PRESERVED,
+	};
+
+	return shapes[kind] | (parent & PRESERVED) |
+	    (parent & HOLDS_BOXES ? BOX : 0);
 }
 
 /* The ways of hiding that an element does not take over from its parent. */
@@ -199,8 +232,8 @@ static unsigned
 undone_by(const struct reader *reader, enum kind kind, const char *attributes)
 {
 	unsigned undone = has(attributes, "bgcolor") ? CAMOUFLAGED : 0;
-	bool afresh =
-	    kind == CONTROL || (kind == TABLE && reader->markup->quirks);
+	bool afresh = kind == CONTROL || kind == TEXT_AREA ||
+	    (kind == TABLE && reader->markup->quirks);
 
 	if (afresh)
 		undone |= INDENTED;
@@ -237,24 +270,28 @@ apply_styles(struct reader *reader, struct frame *frame, const char *tag,
     const char *attributes)
 {
 	g_autofree char *own = attribute(reader, attributes, "style");
-	struct style style = { default_style(frame->kind, attributes), NULL,
-		own };
+	bool hidden = has(attributes, "hidden");
+	struct style style = { default_style(frame->kind, hidden), NULL, own };
+	struct look look = { frame->hidden,
+		default_shape(frame->kind, frame->shape) };
 
-	if (frame->hidden != 0)
-		frame->hidden &= ~undone_by(reader, frame->kind, attributes);
+	if (look.hidden != 0)
+		look.hidden &= ~undone_by(reader, frame->kind, attributes);
 	if (reader->markup->sheet != NULL &&
-	    (frame->hidden != 0 || has(attributes, "class") ||
+	    (look.hidden != 0 || has(attributes, "class") ||
 	        has(attributes, "id"))) {
 		g_autofree char *names = names_of(reader, tag, attributes);
 
-		sheet_apply(
-		    reader->markup->sheet, names, &frame->hidden, style);
-	} else if (own != NULL || has(attributes, "hidden")) {
-		style_apply(&frame->hidden, style);
+		sheet_apply(reader->markup->sheet, names, &look, style);
+	} else if (own != NULL || hidden) {
+		style_apply(&look, style);
 	}
 	/* It names a picture, which lies over the colour. */
-	if ((frame->hidden & CAMOUFLAGED) && has(attributes, "background"))
-		frame->hidden &= ~CAMOUFLAGED;
+	if ((look.hidden & CAMOUFLAGED) && has(attributes, "background"))
+		look.hidden &= ~CAMOUFLAGED;
+	frame->hidden = look.hidden;
+	/* Nothing inside can take the line away. */
+	frame->shape = look.shape | (frame->shape & STRUCK);
 }
 
 static void
@@ -264,9 +301,8 @@ enter(struct reader *reader, struct frame *frame, const char *tag,
 	if (g_str_has_prefix(tag, MARKUP_PREFIX))
 		tag += strlen(MARKUP_PREFIX);
 	frame->kind = kind_of(tag);
-	frame->items = 0;
+	frame->step = 0;
 	frame->unshown |= frame->kind == UNSHOWN;
-	frame->preformatted |= frame->kind == PREFORMATTED;
 	frame->quotes += frame->kind == QUOTE;
 	frame->hidden = frame->kind > TABLE && frame->kind <= CELL ?
 	    frame->cells_hidden :
@@ -301,6 +337,26 @@ stop(struct reader *reader)
 }
 
 static void
+start_list(struct frame *list, const char *attributes)
+{
+	list->number = number(attributes, "start", 1);
+	list->step = 1;
+	/* Where a countdown begins would be known only at its end. */
+	if (has(attributes, "reversed"))
+		list->step = has(attributes, "start") ? -1 : 0;
+}
+
+static void
+start_item(struct reader *reader, struct frame *list, const char *attributes)
+{
+	if (list->step != 0)
+		list->number = number(attributes, "value", list->number);
+	layout_start_item(
+	    &reader->layout, list->step != 0 ? &list->number : NULL);
+	list->number += list->step;
+}
+
+static void
 start_table_part(
     struct reader *reader, struct frame *frame, const char *attributes)
 {
@@ -312,7 +368,6 @@ start_table_part(
 	if (frame->kind == ROW) {
 		table_start_row(frame->table);
 	} else if (frame->kind == CELL) {
-		layout_end_line(&reader->layout, 1);
 		table_start_cell(frame->table, number(attributes, "colspan", 1),
 		    number(attributes, "rowspan", 1));
 	}
@@ -350,15 +405,16 @@ on_start(void *data, const xmlChar *name, const xmlChar **given)
 	enter(reader, frame, (const char *)name, attributes);
 	if (frame->unshown || (frame->hidden & REMOVED))
 		return;
-	separate(&reader->layout, frame->kind);
+	separate(reader, frame, true);
 	if (frame->kind == BREAK) {
 		layout_break(&reader->layout);
 		parent->content_hidden &= ~INDENTED;
 	} else if (frame->kind >= TABLE && frame->kind <= CELL) {
 		start_table_part(reader, frame, attributes);
+	} else if (frame->kind == NUMBERED_LIST) {
+		start_list(frame, attributes);
 	} else if (frame->kind == ITEM) {
-		layout_start_item(&reader->layout,
-		    parent->kind == NUMBERED_LIST ? ++parent->items : 0);
+		start_item(reader, parent, attributes);
 	} else if (reader->links != NULL) {
 		note_link(reader, frame, attributes);
 	}
@@ -378,7 +434,7 @@ on_end(void *data, const xmlChar *name G_GNUC_UNUSED)
 		close_link(reader);
 	if (frame->unshown || (frame->hidden & REMOVED))
 		return;
-	separate(&reader->layout, frame->kind);
+	separate(reader, frame, false);
 	if (frame->kind == ITEM)
 		layout_end_item(&reader->layout);
 	else if (frame->table != NULL)
@@ -403,8 +459,9 @@ on_text(void *data, const xmlChar *bytes, int length)
 	}
 	if (reader->href != NULL)
 		g_string_append(reader->label, text);
+	/* Blanks between cells are never shown. */
 	if (!layout_add(&reader->layout, slice_of(text), frame->quotes,
-	        frame->preformatted))
+	        frame->kind >= TABLE && frame->kind <= ROW ? 0 : frame->shape))
 		stop(reader);
 }
 

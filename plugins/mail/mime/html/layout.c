@@ -1,8 +1,11 @@
 #include "plugins/mail/mime/html/layout.h"
 
 #include "plugins/mail/mime/html/html.h"
+#include "plugins/mail/mime/html/style.h"
 #include "plugins/mail/mime/plain.h"
 
+#define STRIKE_MARK "~~"
+#define MINUS_SIGN 0x2212
 #define QUOTE_MARK "> "
 /* Or deep quotations of short lines would multiply the text. */
 #define MAX_QUOTE_MARKS 8
@@ -32,6 +35,47 @@ owes_spacing(const struct layout *layout)
 	return !layout->started || layout->newlines > 0 || layout->gap;
 }
 
+static void
+pay_seam(struct layout *layout, gunichar next)
+{
+	GString *out = layout->out;
+	gunichar last = g_utf8_get_char(g_utf8_prev_char(out->str + out->len));
+	bool digits = g_unichar_isdigit(last) && g_unichar_isdigit(next);
+
+	if (layout->seam == SEAM_RAISE &&
+	    (g_unichar_isdigit(next) || next == '-' || next == '+' ||
+	        next == MINUS_SIGN))
+		g_string_append_c(out, '^');
+	else if (digits)
+		g_string_append_c(out, layout->seam == SEAM_LOWER ? '_' : ' ');
+	else if (layout->seam == SEAM_WORDS && g_unichar_isalnum(last) &&
+	    g_unichar_isalnum(next))
+		g_string_append_c(out, ' ');
+	layout->seam = SEAM_NONE;
+}
+
+/* The closing mark is written at once, and taken back if more is struck. */
+static void
+write_words(
+    struct layout *layout, struct slice words, unsigned quotes, bool struck)
+{
+	GString *out = layout->out;
+	bool continues = struck && layout->struck && layout->newlines == 0;
+
+	if (continues)
+		g_string_truncate(out, out->len - strlen(STRIKE_MARK));
+	if (owes_spacing(layout))
+		pay_spacing(layout, quotes);
+	else if (layout->seam != SEAM_NONE)
+		pay_seam(layout, g_utf8_get_char(words.start));
+	if (struck && !continues)
+		g_string_append(out, STRIKE_MARK);
+	g_string_append_len(out, words.start, (ssize_t)words.length);
+	if (struck)
+		g_string_append(out, STRIKE_MARK);
+	layout->struck = struck;
+}
+
 /* Tag characters spell out ASCII that no person sees. */
 static bool
 is_unseen(const struct layout *layout, gunichar character)
@@ -53,8 +97,8 @@ past_plain_words(const char *at, const char *end)
 }
 
 bool
-layout_add(struct layout *layout, struct slice text, unsigned quotes,
-    bool preformatted)
+layout_add(
+    struct layout *layout, struct slice text, unsigned quotes, unsigned shape)
 {
 	const char *end = slice_end(text), *next;
 
@@ -64,19 +108,18 @@ layout_add(struct layout *layout, struct slice text, unsigned quotes,
 		    ascii ? (gunichar)*at : g_utf8_get_char(at);
 
 		next = g_utf8_next_char(at);
-		if (preformatted && character == '\n') {
+		if ((shape & KEEPS_LINES) && character == '\n') {
 			layout_break(layout);
-		} else if (!preformatted &&
+		} else if (!(shape & KEEPS_BLANKS) &&
 		    (ascii ? g_ascii_isspace(*at) :
 		             g_unichar_isspace(character))) {
 			layout->gap = true;
 		} else if (!is_unseen(layout, character)) {
 			if (layout->out->len >= HTML_MAX_TEXT_BYTES)
 				return false;
-			if (owes_spacing(layout))
-				pay_spacing(layout, quotes);
 			next = past_plain_words(next, end);
-			g_string_append_len(layout->out, at, next - at);
+			write_words(layout, slice_between(at, next), quotes,
+			    shape & STRUCK);
 		}
 	}
 	return true;
@@ -94,6 +137,12 @@ layout_break(struct layout *layout)
 	layout->newlines = MIN(layout->newlines + 1, 2);
 }
 
+void
+layout_seam(struct layout *layout, enum seam seam)
+{
+	layout->seam = seam;
+}
+
 size_t
 layout_margin(unsigned quotes)
 {
@@ -101,11 +150,11 @@ layout_margin(unsigned quotes)
 }
 
 void
-layout_start_item(struct layout *layout, unsigned number)
+layout_start_item(struct layout *layout, const int *number)
 {
-	if (number > 0)
+	if (number != NULL)
 		g_snprintf(
-		    layout->marker, sizeof(layout->marker), "%u. ", number);
+		    layout->marker, sizeof(layout->marker), "%d. ", *number);
 	else
 		g_strlcpy(layout->marker, "- ", sizeof(layout->marker));
 }

@@ -115,7 +115,7 @@ struct rewriter {
 	const char *at;
 	GString *scratch;
 	bool in_body;
-	bool keeps_blanks; /* from the first <pre> on */
+	bool keeps_blanks; /* from the first <pre> on, or if a style may ask */
 	int slips;
 	size_t tables;
 	size_t templates;
@@ -338,6 +338,7 @@ rewrite_tag(struct rewriter *rewriter, struct tag *tag)
 	name_tag(tag);
 	if (tag->traits & RAW) {
 		rewriter->in_body |= tag->traits & SHOWN;
+		rewriter->keeps_blanks |= tag->traits & SHOWN;
 		if (tag->traits & SHOWN)
 			write_tag(rewriter, tag, starts);
 		if (starts)
@@ -351,7 +352,7 @@ rewrite_tag(struct rewriter *rewriter, struct tag *tag)
 	} else if (!(tag->traits & IGNORED) &&
 	    (rewriter->tables > 0 || !(tag->traits & OF_TABLE))) {
 		rewriter->in_body = true;
-		rewriter->keeps_blanks |= is(tag, "pre");
+		rewriter->keeps_blanks |= is(tag, "pre") || is(tag, "listing");
 		write_implied_ends(rewriter, tag, starts);
 		track(rewriter, tag, starts);
 		write_tag(rewriter, tag, starts);
@@ -368,12 +369,32 @@ is_old(struct slice doctype)
 	    strcasestr(text, "html4/") == NULL;
 }
 
+/* A style sheet may come after the text that it is for. */
+static bool
+may_preserve_blanks(const char *at)
+{
+	while ((at = strchr(at, ':')) != NULL) {
+		while (g_ascii_isspace(*++at))
+			continue;
+		if ((lower(*at) == 'p' &&
+		        g_ascii_strncasecmp(at, "pre", 3) == 0) ||
+		    (lower(*at) == 'b' &&
+		        g_ascii_strncasecmp(at, "break-s", 7) == 0))
+			return true;
+	}
+	return false;
+}
+
 void
 markup_prepare(struct markup *markup, const char *html)
 {
 	g_autoptr(GString) scratch = g_string_new(NULL);
 	struct rewriter rewriter = {
-		.markup = markup, .html = html, .at = html, .scratch = scratch
+		.markup = markup,
+		.html = html,
+		.at = html,
+		.scratch = scratch,
+		.keeps_blanks = may_preserve_blanks(html),
 	};
 	/* Text outside a body would get a paragraph of its own. */
 	GString *out = g_string_new("<body>");

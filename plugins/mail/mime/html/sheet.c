@@ -126,12 +126,16 @@ static void
 add_rule(
     struct sheet *sheet, const char *at, const char *declarations, bool sure)
 {
-	unsigned hidden = ~0U;
+	struct look look = { .hidden = ~0U };
 	size_t length = strlen(declarations);
+	enum bearing bearing =
+	    style_apply(&look, (struct style){ .sheet = declarations });
 
-	if (!style_apply(&hidden, (struct style){ .sheet = declarations }))
+	if (bearing == BEARS_ON_NOTHING)
 		return;
 	sure = sure && is_plain(at);
+	if (!sure && bearing != BEARS_ON_HIDING)
+		return;
 	while (*(at += strspn(at, BLANKS ",>+~")) != '\0' && sheet->room >= 0) {
 		struct name *name = name_for(sheet, take_name(&at));
 
@@ -139,7 +143,7 @@ add_rule(
 			g_string_append_printf(
 			    name->declarations, "%s;", declarations);
 		name->doubtful |= !sure;
-		name->undone |= sure ? 0 : ~hidden;
+		name->undone |= sure ? 0 : ~look.hidden;
 		sheet->room -= sure ? COPY_COST * (ssize_t)length : 0;
 		if (g_tree_nnodes(sheet->names) > SHEET_MAX_NAMES)
 			sheet->room = -1;
@@ -173,11 +177,11 @@ sheet_read(struct sheet *sheet, struct slice css, bool sure)
 
 /* Alike for two elements only if apply_rules() would do the same to both. */
 static char *
-key_of(const GPtrArray *ruled, unsigned hidden, struct style style)
+key_of(const GPtrArray *ruled, struct look look, struct style style)
 {
 	GString *key = g_string_new(NULL);
 
-	g_string_printf(key, "%x %s{", hidden,
+	g_string_printf(key, "%x %x %s{", look.hidden, look.shape,
 	    style.defaults != NULL ? style.defaults : "");
 	for (size_t i = 0; i < ruled->len; i++)
 		g_string_append_printf(
@@ -197,12 +201,12 @@ rules_at(const GPtrArray *ruled, size_t i)
  * The text is hidden only if it would be whichever name's rules came last.
  * Elements that are styled alike pay once. NULL if there is no room.
  */
-static const unsigned *
-apply_rules(struct sheet *sheet, const GPtrArray *ruled, unsigned inherited,
+static const struct look *
+apply_rules(struct sheet *sheet, const GPtrArray *ruled, struct look inherited,
     struct style style)
 {
 	g_autofree char *key = key_of(ruled, inherited, style);
-	unsigned *result = g_tree_lookup(sheet->known, key);
+	struct look *result = g_tree_lookup(sheet->known, key);
 	size_t length = 0;
 
 	if (result != NULL)
@@ -218,16 +222,17 @@ apply_rules(struct sheet *sheet, const GPtrArray *ruled, unsigned inherited,
 
 	for (size_t i = 0; i < ruled->len; i++)
 		g_string_append(all, rules_at(ruled, i)->str);
-	result = g_new(unsigned, 1);
-	*result = ~0U;
+	result = g_new0(struct look, 1);
+	result->hidden = ~0U;
 	for (size_t i = 0; i < ruled->len; i++) {
-		unsigned with_rules = inherited;
+		struct look with_rules = inherited;
 
 		g_string_truncate(all, length);
 		style.sheet =
 		    g_string_append(all, rules_at(ruled, i)->str)->str;
 		style_apply(&with_rules, style);
-		*result &= with_rules;
+		result->hidden &= with_rules.hidden;
+		result->shape = with_rules.shape;
 	}
 	g_tree_insert(sheet->known, g_steal_pointer(&key), result);
 	return result;
@@ -235,10 +240,10 @@ apply_rules(struct sheet *sheet, const GPtrArray *ruled, unsigned inherited,
 
 void
 sheet_apply(
-    struct sheet *sheet, char *names, unsigned *hidden, struct style style)
+    struct sheet *sheet, char *names, struct look *look, struct style style)
 {
 	g_autoptr(GPtrArray) ruled = g_ptr_array_new();
-	const unsigned *with_rules = NULL;
+	const struct look *with_rules = NULL;
 	bool doubtful = false;
 
 	for (const char *key; (key = strsep(&names, " ")) != NULL;) {
@@ -247,19 +252,20 @@ sheet_apply(
 		if (name == NULL)
 			continue;
 		doubtful |= name->doubtful;
-		*hidden &= ~name->undone;
+		look->hidden &= ~name->undone;
 		if (name->declarations->len > 0)
 			g_ptr_array_add(ruled, name);
 	}
 	if (ruled->len > 0 && sheet->room >= 0)
-		with_rules = apply_rules(sheet, ruled, *hidden, style);
+		with_rules = apply_rules(sheet, ruled, *look, style);
 	/* A rule that goes unread might undo what the parent did. */
 	if (sheet->room < 0)
-		*hidden &= REMOVED;
+		look->hidden &= REMOVED;
 	if (doubtful || with_rules == NULL)
-		style_apply(hidden, style);
+		style_apply(look, style);
 	else
-		*hidden = ~0U;
+		look->hidden = ~0U;
 	if (with_rules != NULL)
-		*hidden &= *with_rules;
+		*look = (struct look){ look->hidden & with_rules->hidden,
+			with_rules->shape };
 }

@@ -28,4 +28,4 @@ void sheet_read(struct sheet *sheet, struct slice css, bool sure);
  * inherits no way of hiding that a rule could have undone.
  */
 void sheet_apply(
-    struct sheet *sheet, char *names, unsigned *hidden, struct style style);
+    struct sheet *sheet, char *names, struct look *look, struct style style);

@@ -33,6 +33,11 @@ enum property {
 	BACKGROUND,
 	BACKDROP,
 	ANIMATION,
+	/* The rest never hide text. */
+	WHITE_SPACE,
+	ALIGNMENT,
+	DECORATION,
+	FLOAT,
 	PROPERTY_COUNT
 };
 
@@ -86,6 +91,11 @@ static const struct {
 	{ SLICE("background-color"), BACKGROUND, ANY },
 	{ SLICE("background-image"), BACKDROP, "url( linear- radial-" },
 	{ SLICE("animation"), ANIMATION, ANY },
+	{ SLICE("white-space"), WHITE_SPACE, "normal nowrap pre break-spaces" },
+	{ SLICE("vertical-align"), ALIGNMENT, ANY },
+	{ SLICE("text-decoration"), DECORATION, ANY },
+	{ SLICE("text-decoration-line"), DECORATION, ANY },
+	{ SLICE("float"), FLOAT, "left right none" },
 };
 
 /* The value that wins for each property, or NULL. */
@@ -172,8 +182,7 @@ is_valid(const char *value, const char *starts)
 	            "clamp("));
 }
 
-/* Returns whether the declaration counts. */
-static bool
+static enum bearing
 declare(struct cascade *cascade, struct slice name, char *value)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(properties); i++) {
@@ -190,13 +199,14 @@ declare(struct cascade *cascade, struct slice name, char *value)
 		if ((flag != NULL ? !is(flag, "important") :
 		                    cascade->important[property]) ||
 		    !is_valid(value, properties[i].starts))
-			return false;
+			return BEARS_ON_NOTHING;
 		cascade->important[property] = flag != NULL;
 		cascade->values[property] =
 		    is(value, "inherit") || is(value, "unset") ? NULL : value;
-		return true;
+		return property < WHITE_SPACE ? BEARS_ON_HIDING :
+		                                BEARS_ON_SHAPE;
 	}
-	return false;
+	return BEARS_ON_NOTHING;
 }
 
 /* False for what is no length, such as "auto" or, in most mail programs, 1. */
@@ -340,7 +350,7 @@ set(unsigned *hidden, unsigned way, bool holds)
 }
 
 static void
-apply(unsigned *hidden, const char *const *values)
+apply_hiding(unsigned *hidden, const char *const *values)
 {
 	if (removes(values))
 		*hidden |= REMOVED;
@@ -363,13 +373,49 @@ apply(unsigned *hidden, const char *const *values)
 		set(hidden, TRANSPARENT | CAMOUFLAGED, false);
 }
 
-bool
-style_apply(unsigned *hidden, struct style style)
+static void
+apply_shape(unsigned *shape, const char *const *values)
+{
+	const char *display = values[DISPLAY], *blanks = values[WHITE_SPACE];
+	const char *alignment = values[ALIGNMENT];
+
+	if (values[FLOAT] != NULL && !is(values[FLOAT], "none"))
+		*shape |= BOX;
+	if (display != NULL && !is(display, "inline")) {
+		if (starts_with_one_of(display, "inline table-cell"))
+			*shape |= BOX;
+		else if (starts_with_one_of(
+		             display, "block table flex grid list-item flow"))
+			*shape |= BLOCK;
+		set(shape, HOLDS_BOXES,
+		    g_str_has_suffix(display, "flex") ||
+		        g_str_has_suffix(display, "grid"));
+	}
+	if (blanks != NULL) {
+		set(shape, PRESERVED, starts_with_one_of(blanks, "pre break"));
+		if (is(blanks, "pre-line"))
+			*shape &= ~KEEPS_BLANKS;
+	}
+	/* Boxes side by side line up at the top, and none is above another. */
+	if (alignment != NULL && !(*shape & BOX) &&
+	    starts_with_one_of(alignment, "top text-top " POSITIVE))
+		*shape |= RAISED;
+	if (is(alignment, "super"))
+		*shape |= RAISED;
+	if (is(alignment, "sub"))
+		*shape |= LOWERED;
+	if (values[DECORATION] != NULL)
+		set(shape, STRUCK,
+		    strstr(values[DECORATION], "line-through") != NULL);
+}
+
+enum bearing
+style_apply(struct look *look, struct style style)
 {
 	const char *lists[] = { style.defaults, style.sheet, style.own };
 	struct cascade cascade = { 0 };
 	size_t size = 1;
-	bool matters = false;
+	enum bearing most = BEARS_ON_NOTHING;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
 		size += 1 + (lists[i] != NULL ? strlen(lists[i]) : 0);
@@ -383,10 +429,15 @@ style_apply(unsigned *hidden, struct style style)
 	for (char *rest = text, *name; (name = strsep(&rest, ";")) != NULL;) {
 		char *colon = strchr(name, ':');
 
-		if (colon != NULL)
-			matters |= declare(
-			    &cascade, slice_between(name, colon), colon + 1);
+		if (colon == NULL)
+			continue;
+
+		enum bearing bearing =
+		    declare(&cascade, slice_between(name, colon), colon + 1);
+
+		most = MAX(most, bearing);
 	}
-	apply(hidden, cascade.values);
-	return matters;
+	apply_hiding(&look->hidden, cascade.values);
+	apply_shape(&look->shape, cascade.values);
+	return most;
 }

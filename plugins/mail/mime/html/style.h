@@ -1,4 +1,4 @@
-/* Whether an element's style lets a person see its text. */
+/* Whether an element's style lets a person see its text, and how it is set. */
 #pragma once
 
 #include <stdbool.h>
@@ -14,6 +14,31 @@ enum {
 	INDENTED = 1 << 5, /* off the screen, until the line ends */
 };
 
+/* Ways to be set. */
+enum {
+	BLOCK = 1 << 0,
+	BOX = 1 << 1, /* in a line, but apart from its neighbours */
+	HOLDS_BOXES = 1 << 2,
+	RAISED = 1 << 3,
+	LOWERED = 1 << 4,
+	STRUCK = 1 << 5,
+	/* An element starts with its parent's set of these. */
+	KEEPS_LINES = 1 << 6,
+	KEEPS_BLANKS = 1 << 7,
+	PRESERVED = KEEPS_LINES | KEEPS_BLANKS,
+};
+
+struct look {
+	unsigned hidden;
+	unsigned shape;
+};
+
+enum bearing {
+	BEARS_ON_NOTHING,
+	BEARS_ON_SHAPE,
+	BEARS_ON_HIDING,
+};
+
 /* Lists of declarations, or NULL. The later wins, unless one is !important. */
 struct style {
 	const char *defaults;
@@ -21,5 +46,5 @@ struct style {
 	const char *own;
 };
 
-/* False if nothing in the style bears on seeing text. */
-bool style_apply(unsigned *hidden, struct style style);
+/* Returns the most that any of the declarations bears on. */
+enum bearing style_apply(struct look *look, struct style style);
