@@ -319,13 +319,18 @@ write_tag(struct rewriter *rewriter, const struct tag *tag, bool starts)
 	if ((tag->traits & NESTS) || g_str_has_prefix(tag->name, MARKUP_PREFIX))
 		g_string_append(out, MARKUP_PREFIX);
 	g_string_append(out, tag->name);
-	if (starts && has_attributes(tag))
-		g_string_append_printf(
-		    out, " a=%td", attributes - rewriter->html);
-	/* A browser heeds the slash only in SVG and the like. */
-	else if (starts && tag->token.self_closed &&
-	    htmlTagLookup((const xmlChar *)tag->name) == NULL)
+	if (starts && has_attributes(tag)) {
+		/* g_string_append_printf() would allocate for every tag. */
+		char offset[32];
+
+		g_snprintf(offset, sizeof(offset), " a=%td",
+		    attributes - rewriter->html);
+		g_string_append(out, offset);
+	} else if (starts && tag->token.self_closed &&
+	    htmlTagLookup((const xmlChar *)tag->name) == NULL) {
+		/* A browser heeds the slash only in SVG and the like. */
 		g_string_append_c(out, '/');
+	}
 	g_string_append_c(out, '>');
 }
 
