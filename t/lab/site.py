@@ -6,7 +6,7 @@ import secrets
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Sequence
 
 from .authority import Authority
 from .dovecot import Dovecot
@@ -39,13 +39,20 @@ class Lab(contextlib.ExitStack):
             self.push(stack.pop_all())
 
     def user(self, name: str | None = None, password: str | None = None,
-             quota_kib: int = 0, quota_messages: int = 0) -> "User":
+             quota_kib: int = 0, quota_messages: int = 0,
+             more_folders: Sequence[str] = ()) -> "User":
         """Return a new user, whose folders are empty."""
         user = User(self, f"{name or 'u' + secrets.token_hex(5)}@{DOMAIN}",
                     password or PASSWORD_MARK + secrets.token_hex(8))
         self.dovecot.add_user(user.address, user.password, quota_kib,
                               quota_messages)
+        self.dovecot.add_folders(user.address, more_folders)
         self.submission.passwords[user.address] = user.password
+        # Dovecot makes a folder on first use, and can deadlock or refuse if
+        # several sessions do that at once.
+        with contextlib.closing(user):
+            for folder in FOLDER_KINDS:
+                user.mailbox.select(folder)
         return user
 
 

@@ -18,9 +18,8 @@ FIRST_MESSAGE = ("EXAMINE INBOX", "UID FETCH 1 BODY.PEEK[]")
 
 
 def _user_with_folders(bench: Bench, count: int) -> User:
-    user = bench.lab.user()
-    bench.lab.dovecot.add_folders(
-        user.address, (f"Client {number}" for number in range(count)))
+    user = bench.lab.user(
+        more_folders=[f"Client {number}" for number in range(count)])
     user.mailbox.add(corpus.ordinary(1))
     return user
 
