@@ -125,6 +125,11 @@ def test_the_servers_own_separator_counts_too(serve, imap_relay):
     ({**rules(OPEN), "folders": {"{**:any}": {"delete": "deny"}}}, True),
     ({**rules(OPEN, {"allow_exact": "Archive"}),
       "folders": {"Junk": {"read": "deny"}}}, True),
+    ({**rules(OPEN), "operation_defaults": {"delete": "deny"}}, True),
+    ({**rules(OPEN), "operation_defaults": {"read": "deny"},
+      "folders": {"Arch*": {"read": "allow"}}}, False),
+    ({**rules(OPEN), "folders": {"Arch*": {
+        "user_flags": {"private-note": "read_only"}}}}, False),
 ])
 def test_a_folder_of_all_mail_must_be_allowed_by_name(
         serve, imap_relay, policy, opens):
@@ -144,6 +149,18 @@ def test_starred_mail_opens_no_denied_folder(serve, imap_relay, attribute):
     gateway = serve(imap=imap_relay.account,
                     imap_policy=rules(OPEN, {"deny_exact": "Junk"}))
     assert "Archive" not in folders(gateway)
+
+
+@pytest.mark.parametrize("kind", ["ALL", "FLAGGED"])
+def test_the_operator_can_name_a_view_that_the_server_does_not(serve, kind):
+    closed = OPEN, {"deny_exact": "Junk"}
+    gateway = serve(imap={"folders": {"Archive": {"kind": kind}}},
+                    imap_policy=rules(*closed))
+    assert "Archive" not in folders(gateway)
+    verdict = gateway.check("imap:list_messages", folder="Archive")
+    assert verdict["failed_gate"] == "folder_access"
+    gateway.reload(imap_policy=rules(*closed, {"allow_kind": kind}))
+    assert "Archive" in folders(gateway)
 
 
 def test_a_denial_lasts_only_as_long_as_its_reason(serve, imap_relay):

@@ -154,10 +154,24 @@ decide_rights(const struct imap_policy *policy, struct imap_folder *folder)
 static bool
 could_evade(const struct imap_policy *policy, const struct imap_rights *view)
 {
-	for (size_t i = 1; i < policy->blocks->len; i++)
+	for (size_t i = 0; i < policy->blocks->len; i++)
 		if (imap_block_guards_more(policy->blocks->pdata[i], view))
 			return true;
 	return policy->has_deny_rule;
+}
+
+/* entry may be NULL. Not every server marks its views, but the operator can. */
+static void
+decide_access_as_listed(const struct imap_account *account,
+    struct imap_folder *folder, const struct imap_entry *entry)
+{
+	bool is_view = (entry != NULL && entry->is_view) ||
+	    g_strcmp0(folder->kind, "ALL") == 0 ||
+	    g_strcmp0(folder->kind, "FLAGGED") == 0;
+
+	if (folder->obstacle == NULL)
+		decide_access(account, folder,
+		    is_view && could_evade(account->policy, &folder->rights));
 }
 
 void
@@ -168,10 +182,7 @@ imap_judge_again(const struct imap_account *account, struct imap_folder *folder,
 	folder->wire_name = g_strdup(entry->wire_name);
 	folder->separator = entry->separator;
 	folder->selectable = entry->selectable;
-	if (folder->obstacle == NULL)
-		decide_access(account, folder,
-		    entry->is_view &&
-		        could_evade(account->policy, &folder->rights));
+	decide_access_as_listed(account, folder, entry);
 }
 
 struct imap_folder *
@@ -189,8 +200,8 @@ imap_judge(const struct imap_account *account, const char *name,
 		    folder, "a folder pattern takes too long on this name");
 	if (entry != NULL)
 		imap_judge_again(account, folder, entry);
-	else if (folder->obstacle == NULL)
-		decide_access(account, folder, false);
+	else
+		decide_access_as_listed(account, folder, NULL);
 	return folder;
 }
 

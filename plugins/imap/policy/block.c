@@ -217,6 +217,24 @@ guards_flags_more(
 	return false;
 }
 
+/* The defaults also hide every keyword that they do not name. */
+static bool
+hides_keywords_of(
+    const struct imap_block *defaults, const struct imap_rights *rights)
+{
+	const struct imap_rights named = { .user_flags = defaults->user_flags };
+	const GArray *flags = rights->user_flags;
+
+	for (size_t i = 0; flags != NULL && i < flags->len; i++) {
+		const struct imap_user_flag *flag =
+		    &g_array_index(flags, struct imap_user_flag, i);
+
+		if (imap_flag_mode(&named, flag->name) < flag->mode)
+			return true;
+	}
+	return false;
+}
+
 bool
 imap_block_guards_more(
     const struct imap_block *block, const struct imap_rights *rights)
@@ -230,5 +248,6 @@ imap_block_guards_more(
 			return true;
 	return (limits_moves && rights->may_move &&
 	           rights->move_decided_by != block->key) ||
-	    guards_flags_more(block, rights);
+	    guards_flags_more(block, rights) ||
+	    (block->key == NULL && hides_keywords_of(block, rights));
 }
