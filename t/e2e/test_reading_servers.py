@@ -175,9 +175,23 @@ def test_many_folders_are_searched_together(mailbox, gateway, cost, imap_relay):
         "messages"]) == [("Box 07", "1"), ("Box 07", "2"), ("Box 55", "1")]
 
 
+def test_a_lost_server_is_not_taken_for_a_folder_that_will_not_open(
+        serve, mailbox, imap_relay):
+    """After its refusal the server searches the folder that was open before."""
+    mailbox.create("Work")
+    mailbox.fill(1, "Work")
+    gateway = serve(imap=imap_relay.account)
+    gateway.call(GET, folder="Work", message_id=1, thread=True)
+    imap_relay.answer('EXAMINE "Sent"', "NO [UNAVAILABLE] Later")
+    imap_relay.cut("^LIST")
+    imap_relay.answer("^(LOGIN|AUTHENTICATE)", "NO [UNAVAILABLE] Later")
+    error = gateway.fails(GET, folder="Work", message_id=1, thread=True)
+    assert error.code == "upstream_unavailable"
+
+
 def test_a_folder_that_will_not_open_is_skipped_and_named(
         serve, mailbox, imap_relay):
-    mailbox.create("Sent", "Work")
+    mailbox.create("Work")
     for folder in "INBOX", "Sent", "Work":
         mailbox.fill(1, folder)
     gateway = serve(imap={**imap_relay.account,

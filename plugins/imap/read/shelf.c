@@ -78,6 +78,8 @@ bool
 shelf_reconnect(struct shelf *shelf, struct error *err)
 {
 	error_clear(err);
+	/* Or a failure to connect would be passed over, as the folder's. */
+	shelf->refused = false;
 	desk_release(shelf->desk);
 	return desk_borrow(
 	    shelf->desk, shelf->folder->call, shelf->folder->account, err);
