@@ -106,6 +106,7 @@ def test_a_thread(gateway, mailbox, count):
         f"Message-ID: <{number}@x>\r\nReferences: <1@x>\r\n"))
     result = gateway.call("imap:get_message", message_id=uids[0], thread=True)
     assert len(result["thread"]) == 100
+    assert result["thread"][0]["id"] == str(uids[0])
     assert result.get("thread_truncated", False) is (count > 100)
 
 

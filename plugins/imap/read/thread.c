@@ -259,6 +259,10 @@ put_items(json_object *result, const struct thread *thread)
 
 	unsigned first = present->len - MIN(present->len, THREAD_MAX_MESSAGES);
 
+	/* The oldest are left out, but never the message itself. */
+	for (unsigned i = 0; i < first; i++)
+		if (present->pdata[i] == thread->items->pdata[0])
+			present->pdata[first] = present->pdata[i];
 	for (unsigned i = first; i < present->len; i++)
 		value_append(
 		    array, item_describe(present->pdata[i], ALL_MEMBERS));
