@@ -152,6 +152,12 @@ bulk_made(size_t bytes)
 }
 
 void
+bulk_dropped(size_t bytes)
+{
+	own.made -= MIN(bytes, own.made);
+}
+
+void
 bulk_count_unsent(size_t *counted, size_t bytes)
 {
 	if (bytes <= SMALL_REPLY_BYTES)

@@ -40,6 +40,7 @@ bool bulk_holds_much(void);
 
 /* Counts what was made of them and may be kept for another round trip. */
 void bulk_made(size_t bytes);
+void bulk_dropped(size_t bytes);
 /*
  * Gives up the turn to work, before a wait for a mail server. A read that has
  * made more than BULK_MAX_MADE_BYTES keeps it, unless it has the other.

@@ -267,6 +267,23 @@ def test_a_stalled_read_holds_up_no_ordinary_one(gateway, mailbox, imap_relay,
     assert slow.result()["message"]["text_body"].count("\n") == lines
 
 
+def test_a_stalled_scan_holds_up_no_large_read(gateway, mailbox, imap_relay):
+    mailbox.fill(1000)
+    letter = mailbox.add(b"Subject: x\r\n\r\n" + b"word\r\n" * 100_000, "Sent")
+    imap_relay.hang("BODYSTRUCTURE", skip=3, times=1)
+    with ThreadPoolExecutor() as pool:
+        scan = pool.submit(gateway.caller().call, "imap:list_messages",
+                           has_attachment=True)
+        imap_relay.wait_until_held()
+        try:
+            result = gateway.call("imap:get_message", folder="Sent",
+                                  message_id=letter)
+        finally:
+            imap_relay.release()
+    assert result["message"]["text_body"].count("\n") == 100_000
+    assert scan.result()["messages"] == []
+
+
 @pytest.mark.parametrize("count", [2_400, 15_000, 26_000])
 def test_html_turned_into_text(gateway, mailbox, count):
     uid = mailbox.add(b"Content-Type: text/html\r\n\r\n" + (

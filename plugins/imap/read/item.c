@@ -79,6 +79,14 @@ item_flags_and_details(const struct shelf *shelf, unsigned need)
 	return g_strconcat("FLAGS ", details, NULL);
 }
 
+void
+item_drop_summary(struct item *item)
+{
+	g_clear_pointer(&item->summary, summary_release);
+	bulk_dropped(item->made);
+	item->made = 0;
+}
+
 bool
 item_lacks_details(const struct item *item, unsigned need)
 {
@@ -109,7 +117,8 @@ absorb_details(struct item *item, const struct row *row, unsigned need)
 	summary_release(item->summary);
 	item->summary = summary_new(row, summary_header(row), outline);
 	/* Its row, once that is written, holds it all again. */
-	bulk_made(2 * item->summary->weight);
+	item->made = 2 * item->summary->weight;
+	bulk_made(item->made);
 	if (!(allowed(item->shelf, need) & NEED_SNIPPET)) {
 		summary_remember(item->shelf, item->uid, item->summary);
 		return;

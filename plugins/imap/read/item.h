@@ -25,6 +25,7 @@ struct item {
 
 	json_object *flags; /* those that policy shows; NULL until fetched */
 	struct summary *summary;
+	size_t made; /* what bulk_made() was told of that */
 	bool gone;
 	bool unreadable; /* the server has it, but would not give its header */
 	struct preview *preview; /* while its snippet is being read */
@@ -44,6 +45,9 @@ void item_absorb(struct item *item, const struct row *row, unsigned need);
 /* The same for several, from an exchange that may be NULL. */
 void items_absorb(struct item *const *items, size_t count,
     const struct imap_exchange *answer, unsigned need);
+
+/* For one that will not be shown after all. */
+void item_drop_summary(struct item *item);
 
 /* Whether the need takes a summary or snippet that is not yet on its way. */
 bool item_lacks_details(const struct item *item, unsigned need);

@@ -197,7 +197,7 @@ forget_summaries(const GPtrArray *items)
 		struct item *item = items->pdata[i];
 
 		if (item->preview == NULL && !item->unreadable)
-			g_clear_pointer(&item->summary, summary_release);
+			item_drop_summary(item);
 	}
 }
 

@@ -172,7 +172,7 @@ choose(struct page *page, struct error *err)
 		if (scans &&
 		    (items[at]->gone ||
 		        !filter_admits(filter, items[at]->summary))) {
-			g_clear_pointer(&items[at]->summary, summary_release);
+			item_drop_summary(items[at]);
 			continue;
 		}
 		g_ptr_array_add(page->chosen, items[at]);
