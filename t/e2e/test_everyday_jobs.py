@@ -63,7 +63,6 @@ def office(mailbox):
     ids["newsletters"] = mailbox.fill(120, flags=r"\Seen", make=numbered_from(
         letter("Weekly NNN", list_id="<weekly.example.org>")))
     ids["unread"] = mailbox.fill(21, make=numbered_from(letter("Ask NNN")))
-    mailbox.create("Archive")
     return ids
 
 
@@ -189,7 +188,6 @@ def test_find_what_fills_the_mailbox(agent, mailbox):
 
 def test_the_page_for_agents_can_be_followed(gateway, mailbox, new_user):
     friend = new_user()
-    mailbox.create("Archive")
     mailbox.add(compose("Lunch", from_=friend.address, attachments=[
         ("menu.txt", "text/plain", b"Soup of the day\n")]))
     mailbox.add(compose("Confirm, the old one"))

@@ -218,7 +218,7 @@ def test_a_cursor_serves_only_its_own_search(serve, mailbox):
 
 
 def test_several_folders_are_merged_by_arrival_or_size(gateway, mailbox):
-    mailbox.create("Büro.2026", "Sent")
+    mailbox.create("Büro.2026")
     for number, folder in enumerate(["Sent", "INBOX", "Büro.2026"] * 2, 1):
         mailbox.add(compose(f"Trip {number}", "x" * 10 * (9 - number)), folder,
                     received=day(number))
@@ -293,7 +293,6 @@ def test_unread_mail_is_triaged_in_few_bytes(gateway, mailbox):
 
 
 def test_newsletters_are_archived_in_two_calls(gateway, mailbox):
-    mailbox.create("Archive")
     personal = mailbox.fill(30)
     mailbox.fill(120, make=lambda n: b"List-Id: <l.x.org>\r\n" + numbered(n))
     found = gateway.call(LIST, bulk=True, fields=["id"], limit=1000)

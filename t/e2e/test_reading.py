@@ -133,7 +133,7 @@ def test_quotes_are_stripped_from_plain_text_and_html(gateway, mailbox):
 @pytest.fixture
 def conversation(mailbox):
     """Returns the id of the last message, which is in Work."""
-    mailbox.create("Sent", "Work", "Elsewhere")
+    mailbox.create("Work", "Elsewhere")
     mailbox.add(compose("Unrelated", message_id="<11@x>"))
     for number, folder in enumerate(["INBOX", "Sent", "Elsewhere", "Work"], 1):
         earlier = [f"<{n}@x>" for n in range(1, number)]
