@@ -16,7 +16,7 @@ const struct field smtp_account_schema[] = {
 	{ .name = "authenticate", .type = FIELD_BOOL, .fallback = "false" },
 	{ .name = "from_email",
 	    .type = FIELD_STRING,
-	    .fallback = "\"agent@example.com\"" },
+	    .fallback = "\"" PLACEHOLDER_SENDER "\"" },
 	{ .name = "from_name",
 	    .type = FIELD_STRING,
 	    .fallback = "\"Arbiter\"" },
@@ -42,6 +42,9 @@ load_sender(const struct account *account, struct findings *findings)
 		        fault);
 		return NULL;
 	}
+	if (g_str_equal(email, PLACEHOLDER_SENDER))
+		findings_warn(findings, account->key, "from_email",
+		    "is still the placeholder; put your own address there");
 	from = address_new(name, email, &fault);
 	if (from == NULL)
 		findings_fail(findings, account->key, "from_name", "%s", fault);

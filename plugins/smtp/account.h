@@ -4,6 +4,8 @@
 #include "plugins/mail/address.h"
 #include "plugins/mail/endpoint.h"
 
+#define PLACEHOLDER_SENDER "agent@example.com"
+
 struct smtp_account {
 	struct endpoint *endpoint;
 	struct address *from;

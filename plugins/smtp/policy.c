@@ -124,7 +124,11 @@ smtp_policy_load(const struct policy *policy, struct findings *findings)
 	struct smtp_policy *smtp = g_new0(struct smtp_policy, 1);
 	json_object *settings = policy->settings;
 	json_object *copy = value_get(settings, "sent_copy");
+	const char *warning = smtp_policy_warning(settings);
 
+	if (warning != NULL)
+		findings_warn(
+		    findings, policy->key, "recipient_policy", "%s", warning);
 	smtp->max_messages_per_minute =
 	    load_limit(policy, "max_messages_per_minute");
 	smtp->max_recipients_per_message =

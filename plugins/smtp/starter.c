@@ -1,6 +1,7 @@
 #include "plugins/smtp/starter.h"
 
 #include "plugins/mail/providers.h"
+#include "plugins/smtp/account.h"
 
 #define POLICY(allowed_recipients) \
 	"# See arbiter-smtp(5).\n" \
@@ -68,7 +69,7 @@ smtp_starter_account(const struct starter *starter, struct error *err)
 	    "guidance: ''\n"
 	    "\n"
 	    "# The sender of every message. Put your own address here.\n"
-	    "from_email: agent@example.com\n"
+	    "from_email: " PLACEHOLDER_SENDER "\n"
 	    "from_name: Arbiter\n"
 	    "\n"
 	    "authenticate: true\n",

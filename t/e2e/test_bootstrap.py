@@ -136,6 +136,8 @@ def test_a_preset_passes_the_static_check(site, lab, provider, imap_host,
         r"^(\w+)=$", lambda found: found[0] + (
             str(lab.ca_file) if "CA_FILE" in found[1] else "x"),
         site.env_file.read_text(), flags=re.MULTILINE))
+    assert "from_email: is still the" in site.run("config check").stdout
+    site.edit(site.file("account/smtp", "bot"), "agent@example.com", "me@x.org")
     assert "warn" not in site.run("config check").stdout
 
     imap, smtp = (site.show(f"arbiter.account.{plugin}.bot")

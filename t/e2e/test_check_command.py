@@ -60,6 +60,13 @@ def test_colour(check, env, on_terminal, coloured):
     assert b"pass" in shown and (b"\x1b[32mpass\x1b[0m" in shown) == coloured
 
 
+def test_emptying_the_recipients_earns_a_warning(check, serve):
+    gateway = serve()
+    assert "to anyone" not in gateway.log
+    gateway.reload(smtp_policy={"recipient_policy": {"allowed_recipients": []}})
+    assert "to anyone" in gateway.log and "to anyone" in check().stdout
+
+
 def test_a_warning_has_a_row_and_rises_to_the_parents(check):
     found = rows(check("arbiter.account.imap.bot.host="))
     assert [row[:2] for row in found] == [

@@ -1,5 +1,6 @@
 """Defaults lists, packages and overrides, through `config show`."""
 
+import re
 
 import pytest
 
@@ -142,11 +143,15 @@ def test_a_deployment_of_either_layout_loads(conf, layout):
     lambda text: b"\n# A note\n" + text.replace(b"\n", b"  \n"),
 ], ids=["mark", "crlf", "no-newline", "padded"])
 def test_files_read_the_same_however_they_were_saved(conf, resave):
+    def reading():
+        return (conf.run("config", "show").stdout,
+                re.sub(r"\.yaml:\d+:", ".yaml:", conf.check()))
+
     older_layout(conf)
-    before = conf.run("config", "show").stdout, conf.check()
+    before = reading()
     for path in [*conf.path.rglob("*.yaml"), conf.path / ".env"]:
         path.write_bytes(resave(path.read_bytes()))
-    assert (conf.run("config", "show").stdout, conf.check()) == before
+    assert reading() == before
 
 
 @pytest.mark.parametrize("overrides, active", [
