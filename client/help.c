@@ -51,6 +51,7 @@ help_all(bool extended)
 	    "  --config-dir DIR    of the settings file; default ~/.arbiter\n"
 	    "  --config-name NAME  of the settings file; default "
 	    "arbiter-client\n"
+	    "  --version           the client's version\n"
 	    "\nARBITER_TOKEN is your token, and ARBITER_TLS_PIN the server's "
 	    "key.\n");
 	if (!extended)

@@ -37,18 +37,18 @@ request_body(const char *flag, struct error *err)
 }
 
 static bool
-post(const struct command_input *given, const char *suffix,
-    enum patience patience, struct error *err)
+post(const struct command_input *given, bool dry_run, struct error *err)
 {
 	g_autofree char *id =
 	    g_uri_escape_string(given->operands[0], ":", FALSE);
-	g_autofree char *path =
-	    g_strconcat(API_ROOT "/operations/", id, suffix, NULL);
+	g_autofree char *path = g_strconcat(
+	    API_ROOT "/operations/", id, dry_run ? "/check" : "", NULL);
 	g_autofree char *body =
 	    request_body(given->options->flags[FLAG_ARGS], err);
-	struct request request = {
-		.url = path, .body = body, .patience = patience
-	};
+	struct request request = { .url = path,
+		.body = body,
+		.harmless = dry_run,
+		.patience = dry_run ? WAIT_BRIEFLY : WAIT_FOR_VERDICT };
 
 	return body != NULL &&
 	    print_reply(given, session_json(given->session, &request, err));
@@ -57,11 +57,11 @@ post(const struct command_input *given, const char *suffix,
 bool
 command_op_run(const struct command_input *given, struct error *err)
 {
-	return post(given, "", WAIT_FOR_VERDICT, err);
+	return post(given, false, err);
 }
 
 bool
 command_op_check(const struct command_input *given, struct error *err)
 {
-	return post(given, "/check", WAIT_BRIEFLY, err);
+	return post(given, true, err);
 }

@@ -94,18 +94,21 @@ session_status(const struct session *session)
 static bool
 has_effect(const struct request *request)
 {
-	return request->body != NULL || request->upload != NULL;
+	return !request->harmless &&
+	    (request->body != NULL || request->upload != NULL);
 }
 
 static bool
 transport_failed(struct transfer *transfer, const char *reason)
 {
-	if (transfer->sent && has_effect(transfer->request))
-		return client_error(transfer->err,
-		    "no reply from the server, so the call may or may not have "
-		    "taken effect: %s",
-		    reason);
-	return client_error(transfer->err, "the request failed: %s", reason);
+	if (!transfer->sent || !has_effect(transfer->request))
+		return client_error(
+		    transfer->err, "the request failed: %s", reason);
+	client_error(transfer->err,
+	    "no reply from the server, so the call may or may not have taken "
+	    "effect: %s",
+	    reason);
+	return outcome_in_doubt(transfer->err);
 }
 
 static int

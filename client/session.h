@@ -23,6 +23,7 @@ struct request {
 	enum patience patience;
 	bool without_token;
 	bool head;
+	bool harmless; /* though it has a body, it changes nothing */
 	const char *body; /* JSON */
 	FILE *upload;
 	curl_off_t upload_size;
@@ -35,7 +36,8 @@ struct session *session_new(const struct settings *settings);
 void session_free(struct session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)
 
-/* Fails unless the status is 2xx. A request with a body is never repeated. */
+/* Fails unless the status is 2xx. One that may take effect is never repeated.
+ */
 bool session_send(
     struct session *session, const struct request *request, struct error *err);
 

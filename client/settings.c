@@ -11,12 +11,15 @@
 
 static const char default_source[] = "default";
 
-static const char *
-variable(const char *name)
+/* For g_free(). A script saved with CRLF leaves a CR in what it sets. */
+static char *
+trimmed_variable(const char *name)
 {
 	const char *value = g_getenv(name);
 
-	return value != NULL && value[0] != '\0' ? value : NULL;
+	if (value == NULL || value[0] == '\0')
+		return NULL;
+	return g_strstrip(g_strdup(value));
 }
 
 static void
@@ -35,6 +38,7 @@ settings_init(struct settings *settings, const struct options *options)
 	g_autofree char *expanded =
 	    text_expand_home(directory != NULL ? directory : ".arbiter");
 	g_autofree char *home = g_canonicalize_filename(g_get_home_dir(), NULL);
+	g_autofree char *url = trimmed_variable("ARBITER_URL");
 
 	if (name == NULL)
 		name = "arbiter-client";
@@ -44,11 +48,11 @@ settings_init(struct settings *settings, const struct options *options)
 	        "" :
 	        ".yaml",
 	    NULL);
-	settings->pin = g_strdup(variable("ARBITER_TLS_PIN"));
+	settings->pin = trimmed_variable("ARBITER_TLS_PIN");
 	if (options->url != NULL)
 		set_url(settings, options->url, "override");
-	else if (variable("ARBITER_URL") != NULL)
-		set_url(settings, variable("ARBITER_URL"), "ARBITER_URL");
+	else if (url != NULL)
+		set_url(settings, url, "ARBITER_URL");
 	else
 		set_url(settings, DEFAULT_URL, default_source);
 }
@@ -88,7 +92,7 @@ bool
 settings_token(const struct settings *settings, char **token, struct error *err)
 {
 	const char *source = TOKEN_VARIABLE;
-	g_autofree char *text = g_strdup(variable(TOKEN_VARIABLE));
+	g_autofree char *text = trimmed_variable(TOKEN_VARIABLE);
 
 	*token = NULL;
 	if (text == NULL && settings->token_file == NULL)

@@ -117,6 +117,7 @@ def test_a_proxys_page_leaves_a_call_in_doubt(arbiter, new_peer, status, warns):
     url = f"arbiter.url=https://127.0.0.1:{new_peer(answer).port}"
     done = arbiter("op", "run", SEND, url, status=1)
     assert ("may not be safe" in done.stderr) == warns
+    assert "safe" not in arbiter("op", "check", SEND, url, status=1).stderr
 
 
 @pytest.mark.parametrize("words", [

@@ -71,6 +71,9 @@ def test_a_key_is_pinned_on_first_use(serve, deployment):
     second = serve()
     assert str(pin_file) in second.client("info", "server", status=1).stderr
     second.client("info", "server", env=second.client_environment())
+    second.client("info", "server", env={
+        name: value + "\r"
+        for name, value in second.client_environment().items()})
 
 
 def test_a_server_that_cannot_be_known_gets_no_request(
