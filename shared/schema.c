@@ -91,7 +91,7 @@ static json_object *
 to_int(json_object *scalar)
 {
 	g_autofree char *text = trimmed_text(scalar);
-	gint64 number;
+	int64_t number;
 
 	if (json_object_is_type(scalar, json_type_int))
 		return json_object_get_uint64(scalar) <= INT64_MAX ?

@@ -14,7 +14,6 @@ const char starter_root[] =
     "\n"
     "arbiter:\n"
     "  server:\n"
-    "    name: arbiter\n"
     "    transport: https\n"
     "    # Until the first `arbiter-server agent add`, every program on this\n"
     "    # machine may call. Any other address needs an agent first, and\n"
@@ -22,7 +21,6 @@ const char starter_root[] =
     "    bind:\n"
     "      host: 127.0.0.1\n"
     "      port: 8075\n"
-    "      path: \"\"\n"
     "    # SELF_SIGNED makes a certificate at the first start. For your own,\n"
     "    # use CERT_FILES with cert_file and key_file.\n"
     "    tls:\n"
@@ -31,10 +29,7 @@ const char starter_root[] =
     "  deployment_scope: unknown\n"
     "  # Credentials live in this file, relative to this directory.\n"
     "  # `arbiter-server env bootstrap` creates it.\n"
-    "  env_file: " STARTER_ENV_FILE "\n"
-    "  discovery:\n"
-    "    max_account_preview_limit: 25\n"
-    "    max_operation_preview_limit: 25\n";
+    "  env_file: " STARTER_ENV_FILE "\n";
 
 const char starter_selections[] =
     "# What is active. `arbiter-server config activate`, `config deactivate`\n"
