@@ -1,6 +1,7 @@
 """The README's steps, and the manual's plugin, as a newcomer meets them."""
 
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -58,6 +59,57 @@ def test_the_readme_turns_an_empty_directory_into_a_served_mailbox(
     assert "imap_list_messages" in deployment.shell.run(
         entry["command"], *entry["args"], env=env,
         input='{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}\n').stdout
+
+
+def server_commands(blocks):
+    return re.findall(r"^arbiter-server [^&\n]*[^&\s]", "".join(blocks), re.M)
+
+
+def test_the_manual_sets_up_by_the_readmes_steps():
+    steps = server_commands(readme_examples("Serve your own mailbox"))
+    assert server_commands(examples("arbiter-server.8")) == steps
+    # The package has made the root file, and the service does the serving.
+    assert server_commands(examples(
+        "arbiter-daemon.7", "RUNNING AS A SERVICE")) == steps[1:-1]
+
+
+def test_the_examples_for_providers(shell):
+    preset = examples("arbiter-providers.7", "DESCRIPTION")[0]
+    shell.run("arbiter-server", "bootstrap", "--server")
+    shell.run(*shlex.split(preset.replace("\\\n", "")))
+    account = shell.directory / "conf/arbiter/account/imap/bot.yaml"
+    assert "imap.fastmail.com" in account.read_text()
+
+
+def test_a_backup_restores_and_a_broken_one_changes_nothing(
+        tmp_path, deployment, serve, user):
+    def run(block, **variables):
+        assert " -C / " in block, "it must not reach the real directories"
+        script = block.replace("/root", str(tmp_path)).replace(
+            "-C /", f"-C {tmp_path}/top").replace("systemctl", "true")
+        return subprocess.run(["sh", "-c", script], capture_output=True,
+                              env={**os.environ, **variables}).returncode
+
+    def send(key):
+        gateway = serve(**directories)
+        gateway.call("smtp:send_email", to=[user.address], subject=key,
+                     text_body="Hi", idempotency_key=key)
+        gateway.stop()
+        return len(user.sent)
+
+    back_up, restore = examples("arbiter-daemon.7", "BACKUP")
+    (tmp_path / "top/etc/arbiter").mkdir(parents=True)
+    directories = {"storage": {
+        "plugin_data_dir": str(tmp_path / "top/var/lib/arbiter/plugins")}}
+    assert (send("early"), run(back_up), send("late")) == (1, 0, 2)
+    whole, = tmp_path.glob("arbiter-*.tar.gz")
+    broken = tmp_path / "broken.tar.gz"
+    broken.write_bytes(whole.read_bytes()[:-20])
+
+    assert run(restore, backup=str(broken)) != 0
+    assert send("late") == 2
+    assert run(restore, backup=str(whole)) == 0
+    assert (send("early"), send("late")) == (2, 3)
 
 
 def test_the_readme_lists_every_page():

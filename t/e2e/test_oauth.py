@@ -10,6 +10,7 @@ import pytest
 
 from lab.caller import CallError
 from lab.deployment import program
+from lab.manual import examples
 from lab.oauth import CLIENT_ID, OAuthLab
 from lab.process import PATIENCE, wait_for
 from lab.site import PASSWORD_MARK
@@ -186,9 +187,9 @@ def site(tmp_path, lab, user):
 
 def log_in(site, browser, provider="microsoft"):
     """Return the exit status and all that `oauth login` printed."""
+    name, *words, _ = examples("arbiter-providers.7", "OAUTH2")[1].split()
     with subprocess.Popen(
-            [program("arbiter-server"), "oauth", "login", "--account", "bot",
-             "--provider", provider], cwd=site.directory, text=True,
+            [program(name), *words, provider], cwd=site.directory, text=True,
             env=site.shell.environment, stdin=subprocess.PIPE,
             stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         page = process.stdout.readline().strip()
