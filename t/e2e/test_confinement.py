@@ -146,7 +146,9 @@ def test_the_units_filter_leaves_workers_their_confinement(serve, user):
         pytest.skip("a sanitizer needs more system calls")
     allowed = system_calls(" ".join(re.findall(
         r"^SystemCallFilter=(.*)", UNIT.read_text(), re.M)).split())
-    gateway = serve(prefix=[*FILTERED, "only", " ".join(allowed)])
+    gateway = serve(prefix=[*FILTERED, "only", " ".join(allowed)],
+                    smtp_policy={"recipient_policy": {
+                        "allowed_recipients": [user.address]}})
     gateway.reload()
     gateway.call("smtp:send_email", to=[user.address], subject="Hi",
                  text_body="Hi")

@@ -68,8 +68,6 @@ def test_the_official_client_does_the_main_job(
 def test_every_result_fits_its_published_schema(
         serve, mcp_client, user, mailbox):
     """The client holds each result to the schema that it was given."""
-    for folder in ("Archive", "Drafts", "Trash"):
-        mailbox.create(folder)
     uid = str(mailbox.add(compose(html="<a href='https://a.test'>a</a>",
                                   attachments=[("a", "image/png", PNG)])))
     others = [str(mailbox.add(compose())) for _ in range(3)]
