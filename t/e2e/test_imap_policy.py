@@ -250,6 +250,18 @@ def test_unreadable_mail_cannot_be_moved_into_view(serve):
                 folder="Drafts") is None
 
 
+@pytest.mark.parametrize("own, refusal", [
+    ({}, "source_read"), ({"move": {"allowed": False}}, "source_read"),
+    ({"move": {"allowed": True}}, None)])
+def test_a_default_move_does_not_undo_a_denial_of_read(serve, own, refusal):
+    gateway = serve(imap_policy={
+        "operation_defaults": {"move": {"allowed": True, "to_glob": "*"}},
+        "folders": {"Sent": {"read": "deny", **own}}})
+    assert gate(gateway, "delete_message", message_id=1,
+                folder="Sent") == refusal
+    assert (move_gate(gateway, "Sent", "INBOX") is None) == (refusal is None)
+
+
 def test_flags_are_no_way_round_decisions(serve):
     gateway = serve(imap_policy={"operation_defaults": {
         "mark_read": "deny", "delete": "deny",

@@ -177,6 +177,7 @@ apply_move(const struct imap_block *block, struct imap_rights *rights)
 	rights->may_move =
 	    block->may_move && (boolean || has_selector(rights->move_to));
 	rights->move_decided_by = block->key;
+	rights->read_set_after_move = false;
 }
 
 void
@@ -188,6 +189,7 @@ imap_block_apply(const struct imap_block *block, struct imap_rights *rights)
 		rights->allows[i] = block->allows[i];
 		rights->decided_by[i] = block->key;
 	}
+	rights->read_set_after_move |= block->allows[IMAP_READ] != IMAP_UNSET;
 	if (block->move_form != IMAP_MOVE_UNSET)
 		apply_move(block, rights);
 	for (size_t i = 0; i < IMAP_SYSTEM_FLAGS; i++)

@@ -43,6 +43,7 @@ struct imap_rights {
 	const char *move_decided_by;
 	bool may_move;
 	bool moves_anywhere;
+	bool read_set_after_move; /* so move was not written with it in mind */
 	const GPtrArray *move_to[IMAP_TESTS]; /* of matchers; may be NULL */
 	enum imap_flag_mode system_flags[IMAP_SYSTEM_FLAGS];
 	GArray *user_flags; /* of struct imap_user_flag; NULL if none */

@@ -16,8 +16,9 @@ is_trash(const struct imap_folder *folder)
 static bool
 selects(const struct imap_folder *source, const struct imap_folder *destination)
 {
-	return imap_move_selects(
-	    &source->rights, destination->name, destination->kind);
+	return source->rights.may_move &&
+	    imap_move_selects(
+	        &source->rights, destination->name, destination->kind);
 }
 
 /* Mail that may not be read must not go where it could be, unless by design. */
@@ -30,7 +31,9 @@ gate_exposure(const struct imap_folder *source,
 	bool exposes = !here[IMAP_READ] &&
 	    (there[IMAP_READ] || (there[IMAP_SEARCH] && !here[IMAP_SEARCH]));
 
-	if (!exposes || selects(source, destination))
+	if (!exposes ||
+	    (!source->rights.read_set_after_move &&
+	        selects(source, destination)))
 		return true;
 	return error_denied(err, "source_read",
 	    "Policy denies read in the folder \"%.200s\" (set in %s), so its "
@@ -50,8 +53,7 @@ gate_destination(const struct imap_folder *source,
 
 	if (is_trash(destination))
 		return imap_gate(source, IMAP_DELETE, "delete", err);
-	if (rights->moves_anywhere ||
-	    (rights->may_move && selects(source, destination)))
+	if (rights->moves_anywhere || selects(source, destination))
 		return true;
 	shown = imap_rights_describe(rights);
 	move = json_encode(value_get(shown, "move"));
