@@ -92,6 +92,9 @@ bool store_read_file(
  */
 int store_lock(
     const char *table, const char *name, gint64 deadline, struct error *err);
+/* The same for the numbers from first to last under a name. */
+int store_lock_span(const char *table, const char *name, uint32_t first,
+    uint32_t last, gint64 deadline, struct error *err);
 
 /*
  * Logs a failure on one of the store's files, given as errno or as LMDB's

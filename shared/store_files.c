@@ -8,7 +8,7 @@
 
 #include "shared/crypto.h"
 
-/* A lock is one byte of this empty file, so names leave nothing behind. */
+/* A lock is on bytes of this empty file, so names leave nothing behind. */
 #define LOCK_FILE "locks"
 #define LOCK_POLL_MICROSECONDS 2000
 #define PIECE_BYTES 65536
@@ -71,14 +71,14 @@ lock_offset(const char *table, const char *name)
 }
 
 int
-store_lock(
-    const char *table, const char *name, gint64 deadline, struct error *err)
+store_lock_span(const char *table, const char *name, uint32_t first,
+    uint32_t last, gint64 deadline, struct error *err)
 {
 	struct flock lock = {
 		.l_type = F_WRLCK,
 		.l_whence = SEEK_SET,
-		.l_start = lock_offset(table, name),
-		.l_len = 1,
+		.l_start = lock_offset(table, name) + first,
+		.l_len = (off_t)last - first + 1,
 	};
 	int fd = openat(store_directory(STORE_COMMON), LOCK_FILE,
 	    O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -102,4 +102,11 @@ store_lock(
 		return -1;
 	}
 	return fd;
+}
+
+int
+store_lock(
+    const char *table, const char *name, gint64 deadline, struct error *err)
+{
+	return store_lock_span(table, name, 0, 0, deadline, err);
 }

@@ -1,10 +1,12 @@
 """Flagging, moving, deleting and appending."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from lab.messages import compose
+from lab.sending import together
 
 MARK = "imap:mark_message_read"
 UPDATE = "imap:update_message_flags"
@@ -243,6 +245,45 @@ def test_a_move_that_the_server_will_not_report_is_tested_first(
               destination_folder="Archive")
     result = gateway.call(MOVE, message_id=2, destination_folder="Junk")
     assert (result["new_ids"], mailbox.uids("Junk")) == ({}, [1])
+
+
+@pytest.mark.parametrize("hidden", [(), ("MOVE",)])
+def test_callers_who_move_the_same_mail_do_not_double_it(
+        serve, imap_relay, mailbox, hidden):
+    imap_relay.hide(*hidden)
+    imap_relay.delay = 0.04
+    gateway = serve(imap=imap_relay.account, server={"workers": 2})
+    for _ in range(3):
+        uids = mailbox.fill(20)
+        results = together(gateway, 4, lambda caller: caller.call(
+            MOVE, message_ids=uids, destination_folder="Archive"))
+        assert sorted(result["count"] for result in results) == [0, 0, 0, 20]
+    assert (len(mailbox.uids("Archive")), mailbox.uids()) == (60, [])
+
+
+def test_other_mail_is_moved_while_one_move_waits(gateway, imap_relay, mailbox):
+    mailbox.fill(2)
+    imap_relay.hang("^UID MOVE 1 ", times=1)
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(gateway.caller().call, DELETE, message_id=1)
+        imap_relay.wait_until_held()
+        gateway.call(DELETE, message_id=2)
+        imap_relay.release()
+    assert slow.result()["ok"] and len(mailbox.uids("Trash")) == 2
+
+
+def test_a_message_that_leaves_just_before_its_move(
+        gateway, imap_relay, mailbox):
+    mailbox.fill(3)
+    imap_relay.on_command("^UID MOVE", lambda _: mailbox.remove(1), times=1)
+    result = gateway.call(DELETE, message_ids=[1, 2, 3])
+    assert (result["count"], result["not_found"]) == (2, ["1"])
+    assert mailbox.subjects("Trash") == ["Message 2", "Message 3"]
+
+    # Cyrus says OK, and leaves out the COPYUID that it otherwise gives.
+    uid, = mailbox.fill(1)
+    imap_relay.answer("^UID MOVE", "OK Completed")
+    assert gateway.fails(DELETE, message_id=uid).status == 404
 
 
 def renumber(mailbox, folder):

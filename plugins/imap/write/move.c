@@ -5,6 +5,7 @@
 #include "plugins/imap/policy/labels.h"
 #include "plugins/imap/session/listing.h"
 #include "plugins/imap/write/removal.h"
+#include "shared/io.h"
 #include "shared/json.h"
 
 static bool
@@ -107,7 +108,9 @@ static json_object *
 move_run(struct call *call G_GNUC_UNUSED, void *data, struct error *err)
 {
 	struct removal *plan = data;
-	g_autoptr(Imap) imap = batch_connect(&plan->batch, err);
+	g_auto(Descriptor) lock = removal_lock(plan, err);
+	g_autoptr(Imap) imap =
+	    lock >= 0 ? batch_connect(&plan->batch, err) : NULL;
 
 	if (imap == NULL || !removal_run(imap, plan, err))
 		return NULL;
@@ -204,7 +207,9 @@ static json_object *
 delete_run(struct call *call, void *data, struct error *err)
 {
 	struct removal *plan = data;
-	g_autoptr(Imap) imap = batch_connect(&plan->batch, err);
+	g_auto(Descriptor) lock = removal_lock(plan, err);
+	g_autoptr(Imap) imap =
+	    lock >= 0 ? batch_connect(&plan->batch, err) : NULL;
 	bool permanent = value_bool(call->args, "permanent");
 	json_object *result;
 

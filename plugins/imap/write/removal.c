@@ -1,8 +1,14 @@
 #include "plugins/imap/write/removal.h"
 
+#include "plugins/imap/account.h"
 #include "plugins/imap/session/listing.h"
 #include "plugins/imap/session/validity.h"
 #include "plugins/imap/write/failure.h"
+#include "shared/clock.h"
+#include "shared/store.h"
+
+#define MOVE_TRIES 2
+#define LOCK_WAIT_SECONDS 30
 
 static const char *const deleted[] = { "\\Deleted", NULL };
 
@@ -76,11 +82,27 @@ read_report(struct removal *removal, const struct imap_exchange *exchange,
 	return taken;
 }
 
-/* A new array of what the server says it moved, or NULL. */
-static GArray *
-send_move(struct imap *imap, struct removal *removal, struct error *err)
+/*
+ * After a test of what is there, what was not moved has gone elsewhere, unless
+ * the server does not tell what it moves.
+ */
+static void
+settle_move(struct imap *imap, struct removal *removal, const GArray *moved)
 {
-	const struct batch *batch = &removal->batch;
+	bool reports = imap_reports_moves(imap, removal->destination);
+
+	if (moved->len == 0 && !reports)
+		batch_advance(&removal->batch, NULL);
+	g_array_set_size(removal->batch.pending, 0);
+	imap_set_reports_moves(imap, removal->destination, moved->len > 0);
+}
+
+/* Leaves pending what needs the folder opened, and another try. */
+static bool
+send_move(
+    struct imap *imap, struct removal *removal, bool is_last, struct error *err)
+{
+	struct batch *batch = &removal->batch;
 	g_autoptr(ImapExchange) exchange = imap_exchange_new();
 	const struct imap_command *move =
 	    ask_to_send(exchange, removal, "MOVE");
@@ -94,14 +116,15 @@ send_move(struct imap *imap, struct removal *removal, struct error *err)
 		error_detail(err, "new_ids", json_object_get(removal->new_ids));
 	}
 	if (!answered)
-		return NULL;
-	/* In a run, another client may have taken some away. */
-	if (imap_succeeded(move) ||
-	    (batch->opening == NULL && imap_replied(move, "EXPUNGEISSUED")))
-		return g_steal_pointer(&moved);
-	batch_advance(&removal->batch, moved);
-	write_refused_by(imap, move, removal->destination, err);
-	return NULL;
+		return false;
+	batch_advance(batch, moved);
+	if (imap_succeeded(move) && batch->opening != NULL)
+		settle_move(imap, removal, moved);
+	batch->opening = NULL;
+	/* Another client may have taken some away. */
+	return imap_succeeded(move) ||
+	    (!is_last && imap_replied(move, "EXPUNGEISSUED")) ||
+	    write_refused_by(imap, move, removal->destination, err);
 }
 
 static bool
@@ -109,26 +132,17 @@ move_part(struct imap *imap, void *data, struct error *err)
 {
 	struct removal *removal = data;
 	struct batch *batch = &removal->batch;
-	g_autoptr(GArray) moved = NULL;
 
 	/* Nothing was tested first, so what is not reported stays pending. */
 	if (imap_in_run(imap, batch->folder, batch->uidvalidity) &&
-	    imap_reports_moves(imap, removal->destination)) {
-		g_autoptr(GArray) proven = send_move(imap, removal, err);
-
-		if (proven == NULL)
+	    imap_reports_moves(imap, removal->destination) &&
+	    !send_move(imap, removal, false, err))
+		return false;
+	for (int try = 1; batch->pending->len > 0; try++)
+		if (!batch_open(imap, batch, err) ||
+		    (batch->pending->len > 0 &&
+		        !send_move(imap, removal, try == MOVE_TRIES, err)))
 			return false;
-		batch_advance(batch, proven);
-	}
-	if (!batch_open(imap, batch, err))
-		return false;
-	if (batch->pending->len == 0)
-		return true;
-	moved = send_move(imap, removal, err);
-	if (moved == NULL)
-		return false;
-	imap_set_reports_moves(imap, removal->destination, moved->len > 0);
-	batch_advance(batch, moved->len > 0 ? moved : NULL);
 	return true;
 }
 
@@ -223,6 +237,23 @@ expunge_part(struct imap *imap, void *data, struct error *err)
 		return expunge(imap, batch, &destroying, 0, err);
 	return copy(imap, removal, err) &&
 	    expunge(imap, batch, &moving, 1, err);
+}
+
+int
+removal_lock(const struct removal *removal, struct error *err)
+{
+	const struct imap_folder *folder = removal->batch.folder;
+	const GArray *uids = removal->batch.wanted;
+	g_autofree char *name = g_strjoin("\n", "removal",
+	    imap_account(folder->account)->login_key, folder->name, NULL);
+	int lock =
+	    store_lock_span(IMAP_TABLE, name, g_array_index(uids, uint32_t, 0),
+	        g_array_index(uids, uint32_t, uids->len - 1),
+	        clock_in_seconds(LOCK_WAIT_SECONDS), err);
+
+	if (lock < 0)
+		error_retry(err, TRANSIENT_YES, REPLAY_SAFE);
+	return lock;
 }
 
 bool

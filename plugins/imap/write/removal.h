@@ -20,6 +20,12 @@ struct removal {
 	uint32_t new_uidvalidity;
 };
 
+/*
+ * Servers let two sessions move one message at once, and then have it twice.
+ * Take this before a connection. Returns a descriptor to close, or -1.
+ */
+int removal_lock(const struct removal *removal, struct error *err);
+
 bool removal_run(struct imap *imap, struct removal *removal, struct error *err);
 
 /* batch_result(), with destination_folder and REMOVAL_RESULTS. */
