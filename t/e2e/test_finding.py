@@ -255,6 +255,13 @@ def test_a_wait_ends_when_mail_comes(serve, mailbox, imap_relay):
     assert (ids(result), result["timed_out"]) == ([], True)
 
 
+def test_a_wait_with_no_filter_can_be_paged(gateway, mailbox):
+    mailbox.fill(3)
+    first = gateway.call("imap:search_messages", wait_seconds=1, limit=2)
+    rest = gateway.call("imap:search_messages", cursor=first["next_cursor"])
+    assert [item["id"] for item in rest["messages"]] == ["1"]
+
+
 def test_waits_leave_slots_and_connections_to_others(serve, mailbox):
     gateway = serve(limits={"max_blocking_workers": 2},
                     imap={"max_connections": 1})

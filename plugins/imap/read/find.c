@@ -135,6 +135,7 @@ find_permit_search(struct call *call, struct error *err)
 	plan->is_search = true;
 	plan->uidvalidity = (uint32_t)value_int(call->args, "uidvalidity");
 	if (!is_filtered(plan) && !plan->request.by_size && !waits &&
+	    value_get(call->args, "cursor") == NULL &&
 	    value_get(call->args, "after_id") == NULL) {
 		error_invalid(err,
 		    "A search needs the argument query, or a filter such as "
