@@ -135,6 +135,7 @@ text_is_textual_type(const char *content_type)
 
 	g_strstrip(type);
 	return g_str_has_prefix(type, "text/") ||
+	    g_str_has_prefix(type, "message/") ||
 	    g_str_has_suffix(type, "+json") || g_str_has_suffix(type, "+xml") ||
 	    g_strv_contains(applications, type);
 }

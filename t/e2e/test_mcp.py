@@ -3,6 +3,7 @@
 import base64
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -164,6 +165,38 @@ def test_attachments_come_in_a_form_that_hosts_can_use(gateway, mailbox):
     assert urls[3] in pointer["text"]
     assert gateway.download(urls[0]).body == PNG
     assert gateway.download(urls[3]).body == large
+
+
+def test_an_attached_message_comes_as_text(gateway, mailbox):
+    inner = b"Subject: Inner\r\n\r\nPass this on."
+    uid = mailbox.add(
+        b"Content-Type: multipart/mixed; boundary=b\r\n\r\n--b\r\n"
+        b"Content-Type: message/rfc822\r\n\r\n%b\r\n--b--" % inner)
+    result = call(gateway, "imap_get_attachment", message_id=uid,
+                  attachment_id="part-1")
+    assert result["content"][1]["resource"]["text"] == inner.decode()
+
+
+def test_a_revocation_ends_a_batch(serve, deployment, user, imap_relay):
+    (token, ada), (_, bob) = (new_agent("imap/bot", "smtp/bot") for _ in "ab")
+    gateway = serve(imap=imap_relay.account, agent={"ada": ada, "bob": bob})
+    send = request("tools/call", name="smtp_send_email", arguments={
+        "account": "bot", "to": [user.address], "subject": "Hi",
+        "text_body": "Hi"})
+    look = request("tools/call", name="imap_list_messages",
+                   arguments={"account": "bot"})
+    imap_relay.hang("^EXAMINE")
+    with ThreadPoolExecutor() as pool:
+        reply = pool.submit(post, gateway.caller(token),
+                            [send, send, look, send])
+        imap_relay.wait_until_held()
+        del deployment.config["agent"]["ada"]
+        gateway.reload()
+        imap_relay.release()
+    assert reply.result().json[3]["error"]["code"] == -32000
+    assert len(user.sent) == 2
+    first, *others = (line["request_id"] for line in gateway.audit())
+    assert others == [first, f"{first}-2", f"{first}-2", f"{first}-3"]
 
 
 def test_a_batch_of_large_files_makes_a_bounded_reply(gateway, mailbox):

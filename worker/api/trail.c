@@ -3,7 +3,15 @@
 bool
 trail_write(const struct exchange *exchange, struct audit_entry entry)
 {
+	char id[sizeof(exchange->id) + 24];
+
 	entry.request_id = exchange->id;
+	/* The log pairs a change's start with its end by this. */
+	if (exchange->call > 0) {
+		g_snprintf(
+		    id, sizeof(id), "%s-%zu", exchange->id, exchange->call + 1);
+		entry.request_id = id;
+	}
 	entry.agent = exchange->agent != NULL ? exchange->agent->name : NULL;
 	entry.peer = exchange->peer;
 	entry.microseconds = g_get_monotonic_time() - exchange->began;

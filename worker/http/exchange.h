@@ -18,6 +18,9 @@ struct exchange {
 	struct reply reply;
 	char id[17];
 	const char *peer;
+	/* A batch has several calls: which is being made, from 0, since when.
+	 */
+	size_t call;
 	gint64 began;
 
 	/* The route sets these. */

@@ -223,16 +223,31 @@ list_tools(struct message *message)
 	end_result(message);
 }
 
+/* Why the rest of a batch's calls cannot be made, or NULL. */
+static const char *
+batch_obstacle(const struct message *message)
+{
+	const struct exchange *exchange = message->exchange;
+
+	if (message->out->len > MCP_MAX_BATCH_BYTES)
+		return "The reply to this batch is too long already, so this "
+		       "call was not made. Send it again by itself.";
+	/* The caller's rights may have been revoked. */
+	if (exchange->call > 0 && exchange->deployment->retired)
+		return "The server was reloaded or is stopping, so this call "
+		       "was not made. Send it again.";
+	return NULL;
+}
+
 static void
 call_tool(struct message *message)
 {
 	g_auto(Invocation) invocation = { .exchange = message->exchange };
+	const char *obstacle = batch_obstacle(message);
 
-	if (message->out->len > MCP_MAX_BATCH_BYTES) {
-		fail_with(message, HTTP_STATUS_OK, FAULT_NOT_RUN,
-		    "The reply to this batch is too long already, so this call "
-		    "was not made. Send it again by itself.",
-		    NULL);
+	if (obstacle != NULL) {
+		fail_with(
+		    message, HTTP_STATUS_OK, FAULT_NOT_RUN, obstacle, NULL);
 		return;
 	}
 	if (!tools_prepare(&invocation, message->params)) {
@@ -312,7 +327,7 @@ answer_one(const struct exchange *exchange, json_object *document, GString *out)
 }
 
 static int
-answer_batch(const struct exchange *exchange, json_object *batch, GString *out)
+answer_batch(struct exchange *exchange, json_object *batch, GString *out)
 {
 	struct message whole = { .exchange = exchange, .out = out };
 	const char *revision = header(&whole, HEADER_MCP_VERSION);
@@ -327,6 +342,8 @@ answer_batch(const struct exchange *exchange, json_object *batch, GString *out)
 	value_each_item (batch, document) {
 		size_t before = out->len;
 
+		exchange->call = document_index;
+		exchange->began = g_get_monotonic_time();
 		g_string_append_c(out, before == 0 ? '[' : ',');
 		if (answer_one(exchange, document, out) == HTTP_STATUS_ACCEPTED)
 			g_string_truncate(out, before);
