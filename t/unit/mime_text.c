@@ -110,6 +110,29 @@ parameters_are_joined_and_decoded(void **state G_GNUC_UNUSED)
 }
 
 static char *
+filename_after(int others, const char *rest)
+{
+	g_autoptr(GString) field = g_string_new("a");
+
+	for (int i = 0; i < others; i++)
+		g_string_append_printf(field, "; p%d=x", i);
+	return read_filename(g_string_append(field, rest)->str);
+}
+
+static void
+parameters_past_256_are_ignored(void **state G_GNUC_UNUSED)
+{
+	g_autofree char *last = filename_after(255, "; filename=x");
+	g_autofree char *starred = filename_after(255, "; filename*=''%78");
+
+	assert_string_equal(last, "x");
+	assert_non_null(starred);
+	assert_string_equal(starred, "x");
+	assert_null(filename_after(256, "; filename=x"));
+	assert_null(filename_after(256, "; filename*=''%78"));
+}
+
+static char *
 read_date(const char *field)
 {
 	g_autofree char *header =
@@ -243,6 +266,7 @@ main(void)
 		cmocka_unit_test(encoded_words_are_decoded),
 		cmocka_unit_test(mailboxes_are_told_apart),
 		cmocka_unit_test(parameters_are_joined_and_decoded),
+		cmocka_unit_test(parameters_past_256_are_ignored),
 		cmocka_unit_test(dates_keep_their_zone),
 		cmocka_unit_test(flowed_lines_are_joined),
 		cmocka_unit_test(quotes_are_stripped),

@@ -19,15 +19,25 @@ params_new(void)
 	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
+static bool
+is_full(GHashTable *params)
+{
+	unsigned size = g_hash_table_size(params);
+
+	return size > MAX_PARAMS ||
+	    (size == MAX_PARAMS && !g_hash_table_contains(params, STARRED));
+}
+
 void
 params_add(GHashTable *params, const char *name, const char *value)
 {
 	g_autofree char *key = g_strstrip(g_ascii_strdown(name, -1));
 
+	if (is_full(params))
+		return;
 	if (strchr(key, '*') != NULL)
 		g_hash_table_insert(params, g_strdup(STARRED), NULL);
-	if (g_hash_table_size(params) < MAX_PARAMS &&
-	    !g_hash_table_contains(params, key))
+	if (!g_hash_table_contains(params, key))
 		g_hash_table_insert(
 		    params, g_steal_pointer(&key), g_strdup(value));
 }
