@@ -50,9 +50,12 @@ store_file_error(struct error *err, const char *doing, int code)
 	    code == MDB_MAP_FULL)
 		error_set(err, ERROR_EXHAUSTED, NULL,
 		    "The server's disk is full; try again later.");
-	else if (code == EMFILE || code == ENFILE || code == MDB_READERS_FULL)
+	else if (code == EMFILE || code == ENFILE)
 		error_set(err, ERROR_EXHAUSTED, NULL,
 		    "The server has too many files open; try again later.");
+	else if (code == MDB_READERS_FULL)
+		error_set(err, ERROR_EXHAUSTED, NULL,
+		    "The server's storage is busy; try again later.");
 	else
 		return error_set(err, ERROR_INTERNAL, NULL,
 		    "The server's storage failed; its log has the cause.");

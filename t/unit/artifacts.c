@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "shared/artifacts.h"
@@ -192,6 +193,24 @@ a_lock_excludes_until_it_is_closed(void **state G_GNUC_UNUSED)
 	assert_int_equal(close(store_lock(STORE_COMMON, "one", 0, &err)), 0);
 }
 
+static void
+the_store_has_room_for_1024_reads_at_once(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(json_object) receipt = upload();
+	struct txn *reads[1024];
+
+	for (size_t i = 0; i < G_N_ELEMENTS(reads); i++)
+		assert_non_null(reads[i] = txn_read(&err));
+	assert_null(txn_read(&err));
+	assert_int_equal(err.code, ERROR_EXHAUSTED);
+	assert_int_equal(err.transient, TRANSIENT_YES);
+	assert_non_null(strstr(err.message, "busy"));
+	txn_abort(reads[0]);
+	assert_int_equal(try(artifact_peek, receipt), ERROR_NONE);
+	for (size_t i = 1; i < G_N_ELEMENTS(reads); i++)
+		txn_abort(reads[i]);
+}
+
 #define IN_NEW_STORE(test) \
 	cmocka_unit_test_setup_teardown(test, open_store, remove_store)
 
@@ -206,6 +225,7 @@ main(void)
 		IN_NEW_STORE(a_wrong_nonce_learns_nothing),
 		IN_NEW_STORE(a_sweep_squares_files_and_records),
 		IN_NEW_STORE(a_lock_excludes_until_it_is_closed),
+		IN_NEW_STORE(the_store_has_room_for_1024_reads_at_once),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
