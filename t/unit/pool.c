@@ -212,6 +212,33 @@ a_busy_server_is_not_hammered(void **state G_GNUC_UNUSED)
 	close(listener);
 }
 
+/* Its table is a new one, and stays full, so it comes last. */
+static void
+a_login_past_16384_is_refused(void **state G_GNUC_UNUSED)
+{
+	struct endpoint known = endpoint_of("0", 1);
+	struct endpoint further = endpoint_of("16384", 1);
+	int listener = listen_on_loopback(&known.port);
+	g_autoptr(GHashTable) distinct = g_hash_table_new(NULL, NULL);
+	g_auto(Error) err = { 0 };
+
+	assert_true(logins_create());
+	for (int i = 0; i < 16384; i++) {
+		g_autofree char *key = g_strdup_printf("%d", i);
+		struct login *login = login_find(key);
+
+		assert_non_null(login);
+		assert_true(g_hash_table_add(distinct, login));
+	}
+	further.port = known.port;
+	assert_null(pool_borrow(&patient, &further,
+	    g_get_monotonic_time() + G_TIME_SPAN_MINUTE, &err));
+	assert_int_equal(err.code, ERROR_EXHAUSTED);
+	assert_string_equal(err.domain_code, "too_many_logins");
+	use_once(&patient, &known);
+	close(listener);
+}
+
 int
 main(void)
 {
@@ -221,6 +248,7 @@ main(void)
 		cmocka_unit_test(one_request_closes_one_connection),
 		cmocka_unit_test(a_worker_with_a_connection_asks_last),
 		cmocka_unit_test(a_busy_server_is_not_hammered),
+		cmocka_unit_test(a_login_past_16384_is_refused),
 	};
 
 	if (!scoreboard_create(1))
