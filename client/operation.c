@@ -3,37 +3,43 @@
 
 #include "client/commands.h"
 #include "client/files.h"
-#include "shared/json.h"
+#include "shared/json_scan.h"
 #include "shared/version.h"
 
 #define MAX_ARGS_BYTES ((size_t)256 * 1024 * 1024)
 
-static char *
+static GString *
 read_arguments(const char *flag, struct error *err)
 {
 	if (flag == NULL)
-		return g_strdup("{}");
+		return g_string_new("{}");
 	if (flag[0] == '@')
-		return read_text_file(flag + 1, MAX_ARGS_BYTES, err);
+		return read_text(flag + 1, MAX_ARGS_BYTES, err);
 	if (g_str_equal(flag, "-"))
-		return read_text_file(flag, MAX_ARGS_BYTES, err);
-	return g_strdup(flag);
+		return read_text(flag, MAX_ARGS_BYTES, err);
+	return g_string_new(flag);
 }
 
-/* The text goes out as it was given, so no number changes on the way. */
+/*
+ * The text goes out as it was given, so no number changes on the way. It is
+ * only scanned, since parsing would hold it three times.
+ */
 static char *
 request_body(const char *flag, struct error *err)
 {
-	g_autofree char *text = read_arguments(flag, err);
-	g_autoptr(json_object) args = NULL;
+	g_autoptr(GString) text = read_arguments(flag, err);
+	size_t members;
 
-	if (text == NULL || !json_decode(text, strlen(text), &args, err))
+	if (text == NULL || !json_scan(text->str, text->len, &members, err)) {
 		usage_error(err, "--args: %s", err->message);
-	else if (!json_object_is_type(args, json_type_object))
+		return NULL;
+	}
+	if (text->str[strspn(text->str, " \t\r\n")] != '{') {
 		usage_error(err, "--args must be a JSON object");
-	else
-		return g_strconcat("{\"args\":", text, "}", NULL);
-	return NULL;
+		return NULL;
+	}
+	g_string_append_c(g_string_prepend(text, "{\"args\":"), '}');
+	return g_string_free(g_steal_pointer(&text), FALSE);
 }
 
 static bool

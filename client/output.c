@@ -33,12 +33,12 @@ sorted_copy(json_object *value)
 }
 
 static void
-append_json(GString *out, json_object *value)
+print_json(FILE *out, json_object *value)
 {
 	g_autofree char *json = json_encode(value);
 	g_autofree char *shown = text_printable(json);
 
-	g_string_append(out, shown);
+	(void)fputs(shown, out);
 }
 
 /* Only what no version of YAML could read as anything but this string. */
@@ -55,16 +55,16 @@ needs_no_quotes(const char *text)
 
 /* JSON's forms of scalars and empty collections are YAML's too. */
 static void
-append_yaml_scalar(GString *out, json_object *value)
+print_yaml_scalar(FILE *out, json_object *value)
 {
 	const char *text = value_text(value);
 
 	if (text != NULL &&
 	    strlen(text) == (size_t)json_object_get_string_len(value) &&
 	    needs_no_quotes(text))
-		g_string_append(out, text);
+		(void)fputs(text, out);
 	else
-		append_json(out, value);
+		print_json(out, value);
 }
 
 static bool
@@ -74,33 +74,30 @@ has_children(json_object *value)
 	    value_first_member(value).entry != NULL;
 }
 
+/*
+ * libyaml's emitter cannot indent a list under its key. The first line needs
+ * only so many more blanks as lead says, since it may follow a dash.
+ */
 static void
-begin_line(GString *out, int indent)
-{
-	if (out->len > 0 && out->str[out->len - 1] == '\n')
-		g_string_append_printf(out, "%*s", indent, "");
-}
-
-/* libyaml's emitter cannot indent a list under its key. */
-static void
-append_yaml(GString *out, json_object *value, int indent)
+print_yaml(FILE *out, json_object *value, int indent, int lead)
 {
 	if (!has_children(value)) {
-		append_yaml_scalar(out, value);
-		g_string_append_c(out, '\n');
+		print_yaml_scalar(out, value);
+		(void)fputc('\n', out);
 	}
 	value_each_item (value, item) {
-		begin_line(out, indent);
-		g_string_append(out, "- ");
-		append_yaml(out, item, indent + 2);
+		(void)fprintf(out, "%*s- ", lead, "");
+		print_yaml(out, item, indent + 2, 0);
+		lead = indent;
 	}
 	value_each_member (value, member) {
 		g_autoptr(json_object) key = json_object_new_string(member.key);
 
-		begin_line(out, indent);
-		append_yaml_scalar(out, key);
-		g_string_append(out, has_children(member.val) ? ":\n" : ": ");
-		append_yaml(out, member.val, indent + 2);
+		(void)fprintf(out, "%*s", lead, "");
+		print_yaml_scalar(out, key);
+		(void)fputs(has_children(member.val) ? ":\n" : ": ", out);
+		print_yaml(out, member.val, indent + 2, indent + 2);
+		lead = indent;
 	}
 }
 
@@ -108,15 +105,13 @@ void
 output_value(FILE *out, const struct options *options, json_object *value)
 {
 	g_autoptr(json_object) sorted = sorted_copy(value);
-	g_autoptr(GString) text = g_string_new(NULL);
 
 	if (options->flags[FLAG_YAML] != NULL) {
-		append_yaml(text, sorted, 0);
+		print_yaml(out, sorted, 0, 0);
 	} else {
-		append_json(text, sorted);
-		g_string_append_c(text, '\n');
+		print_json(out, sorted);
+		(void)fputc('\n', out);
 	}
-	(void)fputs(text->str, out);
 }
 
 /* Tabs and line ends pass; a lone CR, which can hide text, does not. */

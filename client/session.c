@@ -130,12 +130,21 @@ before_request(void *context, char *peer G_GNUC_UNUSED,
 	return CURL_PREREQFUNC_OK;
 }
 
+static bool
+reply_too_large(struct transfer *transfer)
+{
+	client_error(
+	    transfer->err, "the reply is over %zu bytes", MAX_REPLY_BYTES);
+	return has_effect(transfer->request) && outcome_in_doubt(transfer->err);
+}
+
 static size_t
 on_body(char *bytes, size_t one G_GNUC_UNUSED, size_t length, void *context)
 {
 	struct transfer *transfer = context;
 	const struct request *request = transfer->request;
 	GString *body = transfer->session->body;
+	curl_off_t announced = -1;
 
 	if (request->sink != NULL &&
 	    session_status(transfer->session) / 100 == 2)
@@ -143,9 +152,11 @@ on_body(char *bytes, size_t one G_GNUC_UNUSED, size_t length, void *context)
 		           request->context, bytes, length, transfer->err) ?
 		    length :
 		    0;
-	if (body->len + length > MAX_REPLY_BYTES)
-		return client_error(transfer->err,
-		    "the reply is over %zu bytes", MAX_REPLY_BYTES);
+	curl_easy_getinfo(transfer->session->curl,
+	    CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
+	if (announced > (curl_off_t)MAX_REPLY_BYTES ||
+	    body->len + length > MAX_REPLY_BYTES)
+		return reply_too_large(transfer);
 	g_string_append_len(body, bytes, (ssize_t)length);
 	return length;
 }
@@ -308,6 +319,9 @@ session_json(
 	if (!session_send(session, request, err))
 		return NULL;
 	reply = json_decode_own(session->body->str, session->body->len);
+	/* Printing it takes room too. */
+	g_string_free(session->body, TRUE);
+	session->body = g_string_new(NULL);
 	if (json_object_is_type(reply, json_type_object))
 		return g_steal_pointer(&reply);
 	client_error(err, "the server's reply is not a JSON object");

@@ -41,7 +41,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)
 bool session_send(
     struct session *session, const struct request *request, struct error *err);
 
-/* The same, for a reply that must be a JSON object. Returns it, new. */
+/* The same, for a JSON object, which it returns, new, in place of the body. */
 json_object *session_json(
     struct session *session, const struct request *request, struct error *err);
 
