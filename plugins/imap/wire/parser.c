@@ -159,6 +159,8 @@ begin_literal(struct imap_parser *parser, uint64_t size, struct error *err)
 		if (literal.bytes == NULL)
 			return too_large(parser, err);
 		literal.bytes[size] = '\0';
+		/* Now, so that a read waits for its turn with none of it. */
+		parser->growth += size;
 	}
 	g_array_append_val(parser->literals, literal);
 	parser->segment = parser->line->len;
@@ -175,7 +177,6 @@ fill_literal(struct imap_parser *parser, const char *bytes, size_t length,
 	if (parser->literal_end == NULL)
 		return parser->sink->write(
 		    parser->sink->context, bytes, length, err);
-	parser->growth += length;
 	parser->literal_end = mempcpy(parser->literal_end, bytes, length);
 	return true;
 }

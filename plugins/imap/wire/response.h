@@ -88,7 +88,7 @@ bool imap_parser_feed(struct imap_parser *parser, const char **bytes,
 /* Whether the error is that of a reply past a limit of size. */
 bool imap_overflowed(const struct error *err);
 
-/* The memory that responses have taken since this was last asked, roughly. */
+/* The memory that responses have claimed since the last call, roughly. */
 size_t imap_parser_growth(struct imap_parser *parser);
 /* The bytes so far, literals apart, of a response that has not ended. */
 size_t imap_parser_unparsed(const struct imap_parser *parser);
