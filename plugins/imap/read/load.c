@@ -196,7 +196,8 @@ forget_summaries(const GPtrArray *items)
 	for (unsigned i = 0; i < items->len; i++) {
 		struct item *item = items->pdata[i];
 
-		if (item->preview == NULL && !item->unreadable)
+		g_clear_pointer(&item->preview, preview_free);
+		if (!item->unreadable)
 			item_drop_summary(item);
 	}
 }
