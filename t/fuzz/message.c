@@ -74,7 +74,8 @@ check_decoding(const struct part *leaf, size_t piece)
 	g_autoptr(GString) whole = g_string_new(NULL);
 	g_autoptr(GString) split = g_string_new(NULL);
 
-	part_decode(leaf, whole);
+	transfer_decode(
+	    leaf->encoding, leaf->content, leaf->content_length, whole);
 	for (size_t at = 0; at < leaf->content_length; at += piece)
 		transfer_decoder_step(decoder, leaf->content + at,
 		    MIN(piece, leaf->content_length - at), split);

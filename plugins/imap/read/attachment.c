@@ -33,6 +33,43 @@ attachment_find(const struct opened *opened, const char *id, struct error *err)
 	return leaf;
 }
 
+static bool
+pass_on(const struct mailbox_sink *sink, GString *decoded, struct error *err)
+{
+	bool ok = decoded->len == 0 ||
+	    sink->write(sink->context, decoded->str, decoded->len, err);
+
+	g_string_truncate(decoded, 0);
+	return ok;
+}
+
+/* In pieces, since a message that was fetched whole may be large. */
+static bool
+stream_at_hand(
+    const struct part *leaf, const struct mailbox_sink *sink, struct error *err)
+{
+	g_autoptr(TransferDecoder) decoder =
+	    transfer_decoder_new(leaf->encoding);
+	g_autoptr(GString) decoded = g_string_new(NULL);
+
+	for (size_t at = 0; at < leaf->content_length; at += PIECE_BYTES) {
+		transfer_decoder_step(decoder, leaf->content + at,
+		    MIN(PIECE_BYTES, leaf->content_length - at), decoded);
+		if (!pass_on(sink, decoded, err))
+			return false;
+	}
+	transfer_decoder_finish(decoder, decoded);
+	return pass_on(sink, decoded, err);
+}
+
+static bool
+count(void *size, const char *bytes G_GNUC_UNUSED, size_t length,
+    struct error *err G_GNUC_UNUSED)
+{
+	*(int64_t *)size += (int64_t)length;
+	return true;
+}
+
 json_object *
 attachment_describe(const struct part *leaf, int64_t size)
 {
@@ -40,10 +77,10 @@ attachment_describe(const struct part *leaf, int64_t size)
 	char id[32];
 
 	if (size < 0 && part_is_at_hand(leaf)) {
-		g_autoptr(GString) bytes = g_string_new(NULL);
-
-		part_decode(leaf, bytes);
-		size = (int64_t)bytes->len;
+		size = 0;
+		stream_at_hand(leaf,
+		    &(struct mailbox_sink){ .write = count, .context = &size },
+		    NULL);
 	}
 	g_snprintf(id, sizeof(id), ID_PREFIX "%u", leaf->number);
 	value_put_string(object, "id", id);
@@ -58,16 +95,6 @@ attachment_describe(const struct part *leaf, int64_t size)
 	value_put_bool(
 	    object, "inline", g_strcmp0(leaf->disposition, "inline") == 0);
 	return object;
-}
-
-static bool
-pass_on(const struct mailbox_sink *sink, GString *decoded, struct error *err)
-{
-	bool ok = decoded->len == 0 ||
-	    sink->write(sink->context, decoded->str, decoded->len, err);
-
-	g_string_truncate(decoded, 0);
-	return ok;
 }
 
 static bool
@@ -131,9 +158,5 @@ attachment_stream(struct shelf *shelf, uint32_t uid, const struct part *leaf,
 {
 	if (leaf == NULL || !part_is_at_hand(leaf))
 		return stream_from_server(shelf, uid, leaf, sink, err);
-
-	g_autoptr(GString) decoded = g_string_new(NULL);
-
-	part_decode(leaf, decoded);
-	return pass_on(sink, decoded, err);
+	return stream_at_hand(leaf, sink, err);
 }

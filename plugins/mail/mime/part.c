@@ -144,10 +144,3 @@ part_is_at_hand(const struct part *part)
 {
 	return part->content != NULL && !part->content_cut;
 }
-
-void
-part_decode(const struct part *part, GString *out)
-{
-	transfer_decode(
-	    part->encoding, part->content, part->content_length, out);
-}

@@ -74,6 +74,3 @@ char *part_labelled_type(const struct part *part);
 bool part_is_multipart_type(const struct part *part);
 /* Whether ->content is all of it. */
 bool part_is_at_hand(const struct part *part);
-
-/* Appends the bytes of ->content with the transfer encoding undone. */
-void part_decode(const struct part *part, GString *out);
