@@ -210,15 +210,26 @@ def test_attachments_with_long_names(gateway, mailbox):
     part = (b'a/b; name="%s"' % (b"\xff" * 60_000), b"x")
     long, too_long = (mailbox.add(multipart(b"mixed", *[part] * count))
                       for count in (130, 150))
-    assert all(in_every_slot(gateway, lambda caller: tool(
-        caller, "imap_get_message",
-        message_id=long)["structuredContent"]["attachments_truncated"]))
+    assert set(in_every_slot(gateway, lambda caller: tool(
+        caller, "imap_get_message", message_id=long,
+    )["structuredContent"]["message"]["attachments"][129]["filename"])) == {
+        "\ufffd" * (1024 // 3)}
     assert gateway.call("imap:get_attachment", message_id=long,
                         attachment_id="part-130")["artifact"]["size"] == 1
     assert gateway.fails("imap:get_message", message_id=too_long
                          ).domain_code == "response_too_large"
     assert [item.get("attachment_count") for item in gateway.call(
         "imap:list_messages")["messages"]] == [None, 130]
+
+
+def test_attachments_whose_names_pass_a_mebibyte(gateway, mailbox):
+    uid = mailbox.add(multipart(
+        b"mixed", *[(b'a/b; name="%s"' % (b"n" * 1025), b"x")] * 5000))
+    for result in in_every_slot(gateway, lambda caller: tool(
+            caller, "imap_get_message", message_id=uid)["structuredContent"]):
+        assert result["attachments_truncated"]
+        assert [item["filename"] for item in result["message"]["attachments"]
+                ] == ["n" * 1024] * 1024
 
 
 def test_callers_that_never_read_their_replies(gateway, mailbox, cleanup):

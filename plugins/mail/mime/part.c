@@ -5,9 +5,11 @@
 #include "plugins/mail/mime/charset.h"
 #include "plugins/mail/mime/params.h"
 #include "plugins/mail/mime/words.h"
+#include "shared/text.h"
 
 #define TOKEN_MARKS "!#$&^_.+-"
 #define MAX_TOKEN_BYTES 127
+#define MAX_LABEL_BYTES 1024
 
 static void
 release_child(void *child)
@@ -84,6 +86,18 @@ param_is(GHashTable *params, const char *name, const char *wanted)
 	return value != NULL && g_ascii_strcasecmp(value, wanted) == 0;
 }
 
+/* Takes text, or NULL. Every part keeps these, and bad bytes have tripled. */
+static char *
+cut_label(char *text)
+{
+	if (text == NULL || strlen(text) <= MAX_LABEL_BYTES)
+		return text;
+
+	g_autofree char *whole = text;
+
+	return g_strndup(whole, text_fit(whole, MAX_LABEL_BYTES));
+}
+
 void
 part_describe(struct part *part, const struct part_header *header)
 {
@@ -93,17 +107,18 @@ part_describe(struct part *part, const struct part_header *header)
 	part->disposition = read_disposition(header->disposition);
 	if (part_is_multipart_type(part)) {
 		part->boundary = params_bytes(params, "boundary");
-		part->start = params_text(params, "start");
+		part->start = cut_label(params_text(params, "start"));
 	}
 	part->encoding = transfer_encoding_named(header->encoding);
 	part->charset = params_bytes(params, "charset");
 	part->flowed = param_is(params, "format", "flowed");
 	part->delete_space = param_is(params, "delsp", "yes");
-	part->filename = params_text(header->disposition_params, "filename");
+	part->filename =
+	    cut_label(params_text(header->disposition_params, "filename"));
 	if (part->filename == NULL)
-		part->filename = params_text(params, "name");
+		part->filename = cut_label(params_text(params, "name"));
 	if (header->content_id != NULL && *header->content_id != '\0')
-		part->content_id = words_decode(header->content_id);
+		part->content_id = cut_label(words_decode(header->content_id));
 }
 
 void
