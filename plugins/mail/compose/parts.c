@@ -188,11 +188,11 @@ parts_new(struct call *call, const struct letter *letter, struct spool *spool,
     struct error *err)
 {
 	GMimeMultipart *mixed;
+	GMimeObject *body;
 
 	if (letter->enclosures->len == 0)
 		return body_new(letter);
 	mixed = g_mime_multipart_new_with_subtype("mixed");
-	multipart_take(mixed, body_new(letter));
 	for (unsigned i = 0; i < letter->enclosures->len; i++) {
 		GMimePart *part = enclosure_part_new(
 		    call, letter, letter->enclosures->pdata[i], spool, err);
@@ -206,6 +206,10 @@ parts_new(struct call *call, const struct letter *letter, struct spool *spool,
 			    GMIME_OBJECT(mixed), ENCODING, "8bit", NULL);
 		multipart_take(mixed, GMIME_OBJECT(part));
 	}
+	/* Last, so that this copy is not held while the others are awaited. */
+	body = body_new(letter);
+	g_mime_multipart_insert(mixed, 0, body);
+	g_object_unref(body);
 	return GMIME_OBJECT(mixed);
 }
 
