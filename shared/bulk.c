@@ -49,9 +49,8 @@ leave_queue(enum turn turn)
 	pthread_mutex_unlock(&lock);
 }
 
-/* Each thread has a heap of its own, so the next could not reuse it. */
-static void
-trim_heap(void)
+void
+bulk_trim(void)
 {
 #ifdef __GLIBC__
 	/* malloc_trim() skips such a heap's top; a large free() does not. */
@@ -65,7 +64,7 @@ give_up(enum turn turn)
 {
 	if (!own.has[turn])
 		return;
-	trim_heap();
+	bulk_trim();
 	own.has[turn] = false;
 	leave_queue(turn);
 }

@@ -19,6 +19,8 @@
 
 /* Once in each worker: has large blocks go back to the system when freed. */
 void bulk_prepare(void);
+/* After much was freed: each thread has a heap that no other could reuse. */
+void bulk_trim(void);
 
 /*
  * Counts from zero, until bulk_end(). Only for work that may fail at any point

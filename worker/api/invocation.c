@@ -104,6 +104,9 @@ invoke(struct invocation *invocation)
 	struct error *err = &invocation->err;
 	g_auto(Call) call = { 0 };
 
+	/* Parsing took up to four times the body's size. */
+	if (exchange->request.body_received > BULK_BYTES)
+		bulk_trim();
 	call_begin(&call, exchange->deployment, exchange->agent);
 	if (operation->effect == EFFECT_READ)
 		bulk_begin();

@@ -4,7 +4,7 @@
 #include "worker/api/catalogue.h"
 #include "worker/api/invocation.h"
 
-/* Returns the new document, whose "args" are an object or absent. */
+/* Returns the "args" alone, since the call may last and the rest be large. */
 static json_object *
 decode_body(struct exchange *exchange, struct error *err)
 {
@@ -16,7 +16,8 @@ decode_body(struct exchange *exchange, struct error *err)
 	args = value_get(document, "args");
 	if (json_object_is_type(document, json_type_object) &&
 	    (args == NULL || json_object_is_type(args, json_type_object)))
-		return g_steal_pointer(&document);
+		return args != NULL ? json_object_get(args) :
+		                      json_object_new_object();
 	error_set(err, ERROR_BAD_REQUEST, NULL,
 	    "The body must be a JSON object of the form {\"args\": {...}}.");
 	return NULL;
@@ -42,15 +43,15 @@ answer(struct exchange *exchange, bool dry_run)
 	g_auto(Invocation)
 	    invocation = { .exchange = exchange, .dry_run = dry_run };
 	struct error *err = &exchange->failure;
-	g_autoptr(json_object) document = NULL;
+	g_autoptr(json_object) args = NULL;
 	const char *id = exchange->names[0];
 
 	exchange->work = NULL;
 	if (err->code == ERROR_NONE) {
 		err = &invocation.err;
-		document = decode_body(exchange, err);
+		args = decode_body(exchange, err);
 	}
-	if (document != NULL)
+	if (args != NULL)
 		invocation.operation = catalogue_operation(
 		    exchange->agent, id, &invocation.plugin, err);
 	if (invocation.operation == NULL) {
@@ -59,7 +60,7 @@ answer(struct exchange *exchange, bool dry_run)
 		return;
 	}
 
-	invocation.given = value_get(document, "args");
+	invocation.given = args;
 	if (!invoke(&invocation))
 		reply_error(&exchange->reply, err, invocation.plugin->name);
 	else if (dry_run)

@@ -34,9 +34,10 @@ enum fault {
 static const char *const revisions[] = { MODERN_REVISION, "2025-11-25",
 	"2025-06-18", BATCHING_REVISION, "2024-11-05", NULL };
 
-/* One JSON-RPC message. Its members are borrowed. */
+/* One JSON-RPC message. It owns the document, and borrows the rest. */
 struct message {
 	const struct exchange *exchange;
+	json_object *document;
 	json_object *id;
 	const char *method;
 	json_object *params;
@@ -244,6 +245,7 @@ call_tool(struct message *message)
 {
 	g_auto(Invocation) invocation = { .exchange = message->exchange };
 	const char *obstacle = batch_obstacle(message);
+	g_autoptr(json_object) arguments = NULL;
 
 	if (obstacle != NULL) {
 		fail_with(
@@ -256,6 +258,10 @@ call_tool(struct message *message)
 		return;
 	}
 	begin_result(message);
+	/* The call may last, and the rest of the message may be large. */
+	arguments = json_object_get(invocation.given);
+	json_object_put(message->document);
+	*message = (struct message){ .out = message->out };
 	tools_call(&invocation, message->out);
 	end_result(message);
 }
@@ -299,7 +305,7 @@ is_one_way(json_object *document)
 	return value_has(document, "result") || value_has(document, "error");
 }
 
-/* Appends the answer, if there is one, and returns the HTTP status. */
+/* Takes the document, appends any answer, and returns the HTTP status. */
 static int
 answer_one(const struct exchange *exchange, json_object *document, GString *out)
 {
@@ -307,22 +313,24 @@ answer_one(const struct exchange *exchange, json_object *document, GString *out)
 	json_object *id = value_get(document, "id");
 	struct message message = {
 		.exchange = exchange,
+		.document = document,
 		.method = value_string(document, "method"),
 		.params = value_get(document, "params"),
 		.out = out,
 	};
 
-	if (is_rpc && is_one_way(document))
-		return HTTP_STATUS_ACCEPTED;
 	if (json_object_is_type(id, json_type_string) ||
 	    json_object_is_type(id, json_type_int))
 		message.id = id;
-	if (!is_rpc || message.id == NULL || message.method == NULL)
+	if (is_rpc && is_one_way(document))
+		message.status = HTTP_STATUS_ACCEPTED;
+	else if (!is_rpc || message.id == NULL || message.method == NULL)
 		reject(&message, FAULT_REQUEST,
 		    "A request needs \"jsonrpc\": \"2.0\", a method, and a "
 		    "string or an integer as its id.");
 	else if (check_revision(&message))
 		dispatch(&message);
+	json_object_put(message.document);
 	return message.status;
 }
 
@@ -345,7 +353,8 @@ answer_batch(struct exchange *exchange, json_object *batch, GString *out)
 		exchange->call = document_index;
 		exchange->began = g_get_monotonic_time();
 		g_string_append_c(out, before == 0 ? '[' : ',');
-		if (answer_one(exchange, document, out) == HTTP_STATUS_ACCEPTED)
+		if (answer_one(exchange, json_object_get(document), out) ==
+		    HTTP_STATUS_ACCEPTED)
 			g_string_truncate(out, before);
 	}
 	if (out->len == 0)
@@ -367,7 +376,7 @@ answer_body(struct exchange *exchange, GString *out)
 	}
 	if (json_object_is_type(document, json_type_array))
 		return answer_batch(exchange, document, out);
-	return answer_one(exchange, document, out);
+	return answer_one(exchange, g_steal_pointer(&document), out);
 }
 
 static void
