@@ -22,6 +22,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static GQueue queues[TURNS]; /* the first of each has the turn, or is next */
 static atomic_size_t unsent;
+static void (*_Atomic relief)(void);
 
 static _Thread_local struct {
 	bool counting;
@@ -57,6 +58,12 @@ bulk_trim(void)
 	g_free(g_malloc(MAPPED_BYTES / 8));
 	malloc_trim(0);
 #endif
+}
+
+void
+bulk_set_relief(void (*relieve)(void))
+{
+	relief = relieve;
 }
 
 static void
@@ -130,17 +137,32 @@ bulk_holds_much(void)
 bool
 bulk_hold(size_t bytes, struct error *err)
 {
+	size_t before = own.held;
+
 	if (own.counting)
 		own.held += bytes;
-	return own.held <= BULK_HUGE_BYTES || own.has[TO_TAKE_IN] ||
-	    own.has[TO_WORK] || await_turn(TO_TAKE_IN, err);
+	if (own.held > BULK_HUGE_BYTES && !own.has[TO_TAKE_IN] &&
+	    !own.has[TO_WORK] && !await_turn(TO_TAKE_IN, err))
+		return false;
+	if (before <= BULK_RELIEF_BYTES && own.held > BULK_RELIEF_BYTES &&
+	    relief != NULL) {
+		relief();
+		bulk_trim();
+	}
+	return true;
+}
+
+bool
+bulk_work_on(size_t bytes, struct error *err)
+{
+	return bytes <= BULK_BYTES || own.has[TO_WORK] ||
+	    await_turn(TO_WORK, err);
 }
 
 bool
 bulk_work(struct error *err)
 {
-	return own.held <= BULK_BYTES || own.has[TO_WORK] ||
-	    await_turn(TO_WORK, err);
+	return bulk_work_on(own.held, err);
 }
 
 void

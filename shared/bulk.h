@@ -13,6 +13,7 @@
 /* A read is large, or huge, once it has taken in more than this. */
 #define BULK_BYTES 262144
 #define BULK_HUGE_BYTES 1572864
+#define BULK_RELIEF_BYTES ((size_t)3 << 20)
 #define BULK_MAX_MADE_BYTES 1048576
 #define BULK_WAIT_SECONDS 30
 #define BULK_MAX_UNSENT_BYTES ((size_t)8 << 20)
@@ -21,6 +22,11 @@
 void bulk_prepare(void);
 /* After much was freed: each thread has a heap that no other could reuse. */
 void bulk_trim(void);
+/*
+ * Names the one function that frees what the worker can do without. A read
+ * calls it, in its turn, on passing BULK_RELIEF_BYTES.
+ */
+void bulk_set_relief(void (*relieve)(void));
 
 /*
  * Counts from zero, until bulk_end(). Only for work that may fail at any point
@@ -37,6 +43,8 @@ void bulk_end(void);
  */
 bool bulk_hold(size_t bytes, struct error *err);
 bool bulk_work(struct error *err);
+/* As bulk_work(), for a read that is about to make so many bytes of little. */
+bool bulk_work_on(size_t bytes, struct error *err);
 /* Whether it holds too much to keep once it has given up its turns. */
 bool bulk_holds_much(void);
 

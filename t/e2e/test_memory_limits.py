@@ -11,8 +11,7 @@ import pytest
 from lab.gateway import memory_kib
 from lab.process import cpu_seconds
 from lab.relay import When
-from lab.wire import (LIST_FOLDERS, OPERATIONS, Wire, head, is_sanitized,
-                      wait_for_slots)
+from lab.wire import LIST_FOLDERS, Wire, head, is_sanitized, wait_for_slots
 
 MIB = 1 << 20
 SLOTS = 8
@@ -117,12 +116,16 @@ def test_a_search_with_more_matches(gateway, imap_relay):
     assert "2000000" in error.message
 
 
+def tool_call(name, filler=None, **arguments):
+    return {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "filler": filler,
+            "params": {"name": name,
+                       "arguments": {"account": "bot", **arguments}}}
+
+
 def tool(caller, name, **arguments):
     """MCP costs more than HTTP, since it gives each result twice."""
-    result = caller.request("POST", "/mcp", {
-        "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {
-            "name": name, "arguments": {"account": "bot", **arguments}},
-    }).json["result"]
+    result = caller.request("POST", "/mcp",
+                            tool_call(name, **arguments)).json["result"]
     assert not result["isError"], result
     return result
 
@@ -233,14 +236,14 @@ def test_attachments_whose_names_pass_a_mebibyte(gateway, mailbox):
 
 
 def test_callers_that_never_read_their_replies(gateway, mailbox, cleanup):
-    """Each reply is six times the message, which is too small to wait."""
-    uid = mailbox.add(b"Subject: x\r\n\r\n" + b"\x01" * 80_000)
-    body = json.dumps({"args": {"account": "bot", "message_id": uid}}).encode()
+    """Each reply is 13 times the message, which is too small to wait."""
+    uid = mailbox.add(b"Subject: x\r\n\r\n" + b"\x01" * 37_000)
+    body = json.dumps(tool_call("imap_get_message", message_id=uid)).encode()
     wires = []
     while len(wires) < 200:
         wires.append(cleanup.enter_context(Wire(gateway)))
-        wires[-1].send(head("POST", OPERATIONS + "imap:get_message",
-                            f"Content-Length: {len(body)}") + body)
+        wires[-1].send(
+            head("POST", "/mcp", f"Content-Length: {len(body)}") + body)
         if wires[-1].socket.recv(12) == b"HTTP/1.1 503":
             break
     assert SLOTS < len(wires) < 200

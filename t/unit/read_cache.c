@@ -2,6 +2,7 @@
 #include "t/unit/unit.h"
 
 #include "plugins/imap/read/cache.h"
+#include "shared/bulk.h"
 
 #define WEIGHT (CACHE_MAX_BYTES / 100)
 
@@ -73,12 +74,34 @@ every_part_of_a_key_counts(void **state G_GNUC_UNUSED)
 		assert_int_equal(get(keys[i]), i);
 }
 
+static void
+a_huge_read_leaves_only_the_latest(void **state G_GNUC_UNUSED)
+{
+	struct cache_key key = in("many");
+	g_auto(Error) err = { 0 };
+	int kept = 0;
+
+	for (key.number = 0; key.number < 90; key.number++)
+		put(key, 1, WEIGHT);
+	bulk_begin();
+	assert_true(bulk_hold(BULK_RELIEF_BYTES, &err));
+	key.number = 0;
+	assert_int_equal(get(key), 1);
+	assert_true(bulk_hold(1, &err));
+	bulk_end();
+	assert_int_equal(get(key), 1);
+	for (key.number = 0; key.number < 90; key.number++)
+		kept += get(key) == 1;
+	assert_int_equal(kept, 12);
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_least_recently_used_goes_first),
 		cmocka_unit_test(every_part_of_a_key_counts),
+		cmocka_unit_test(a_huge_read_leaves_only_the_latest),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,8 +3,12 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "shared/bulk.h"
+
 /* Or a few odd messages would push out all the rest. */
 #define MAX_ENTRY_BYTES (CACHE_MAX_BYTES / 64)
+/* What stays when a huge read needs the room: the latest few pages. */
+#define LEAST_BYTES (CACHE_MAX_BYTES / 8)
 
 struct entry {
 	GList link;
@@ -53,6 +57,24 @@ entry_free(void *data)
 	g_free(entry);
 }
 
+static void
+shrink_to(size_t bytes)
+{
+	while (total_bytes > bytes) {
+		const struct entry *oldest = g_queue_peek_tail(&by_use);
+
+		g_hash_table_remove(entries, &oldest->key);
+	}
+}
+
+static void
+make_room(void)
+{
+	pthread_mutex_lock(&lock);
+	shrink_to(LEAST_BYTES);
+	pthread_mutex_unlock(&lock);
+}
+
 void *
 cache_get(struct cache_key key)
 {
@@ -91,16 +113,14 @@ cache_put(
 		    strlen(key.folder),
 	};
 	pthread_mutex_lock(&lock);
-	if (entries == NULL)
+	if (entries == NULL) {
 		entries = g_hash_table_new_full(
 		    key_hash, key_equal, NULL, entry_free);
+		bulk_set_relief(make_room);
+	}
 	g_hash_table_replace(entries, &entry->key, entry);
 	g_queue_push_head_link(&by_use, &entry->link);
 	total_bytes += entry->bytes;
-	while (total_bytes > CACHE_MAX_BYTES) {
-		const struct entry *oldest = g_queue_peek_tail(&by_use);
-
-		g_hash_table_remove(entries, &oldest->key);
-	}
+	shrink_to(CACHE_MAX_BYTES);
 	pthread_mutex_unlock(&lock);
 }

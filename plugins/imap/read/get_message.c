@@ -9,6 +9,7 @@
 #include "plugins/mail/mime/body.h"
 #include "plugins/mail/mime/links.h"
 #include "plugins/mail/mime/plain.h"
+#include "shared/bulk.h"
 
 /* Of the bodies in one reply, as JSON. A byte of a message can take six. */
 #define MAX_SHOWN_BYTES ((size_t)4 << 20)
@@ -225,9 +226,22 @@ describe_header(struct opened *opened)
 	return message;
 }
 
-static void
+/* As JSON; only as exact as it takes to compare it with BULK_BYTES. */
+static size_t
+shown_size(const char *text)
+{
+	size_t size = 0;
+
+	if (length_of(text) <= BULK_BYTES / 12)
+		return length_of(text);
+	for (; *text != '\0' && size <= BULK_BYTES; text++)
+		size += escaped_size(*text);
+	return size;
+}
+
+static bool
 put_message(const struct call *call, json_object *result, struct opened *opened,
-    bool with_body)
+    bool with_body, struct error *err)
 {
 	struct body body = { 0 };
 
@@ -236,6 +250,11 @@ put_message(const struct call *call, json_object *result, struct opened *opened,
 		    (struct body_request){ .html = body_is(call, "both"),
 		        .text_alone = body_is(call, "text"),
 		        .links = value_bool(call->args, "links") });
+	/* A message that is too small to wait can make a large reply. */
+	if (!bulk_work_on(shown_size(body.text) + shown_size(body.html), err)) {
+		body_clear(&body);
+		return false;
+	}
 
 	json_object *message = describe_header(opened);
 	g_autofree char *snippet = body_snippet(&body);
@@ -248,6 +267,7 @@ put_message(const struct call *call, json_object *result, struct opened *opened,
 	if (body.links != NULL)
 		put_links(result, body.links);
 	body_clear(&body);
+	return true;
 }
 
 /* So that the next get of a large message asks for just its body. */
@@ -292,7 +312,8 @@ run(struct call *call, void *plan, struct error *err)
 		return NULL;
 	remember_if_large(opened);
 	value_put_int(result, "uidvalidity", shelf.uidvalidity);
-	put_message(call, result, opened, with_body);
+	if (!put_message(call, result, opened, with_body, err))
+		return NULL;
 	return g_steal_pointer(&result);
 }
 
