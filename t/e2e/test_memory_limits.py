@@ -4,6 +4,7 @@ What each limit answers is tested with its subject.
 """
 
 import json
+import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -359,3 +360,45 @@ def test_sends_from_a_message_with_a_large_structure(gateway, mailbox, user):
     in_every_slot(gateway, lambda caller: attach_stored(
         caller, user, uid, "part-1", "part-2"))
     assert len(user.sent) == SLOTS
+
+
+def fill_the_cache(gateway, mailbox):
+    mailbox.create("Cached")
+    mailbox.fill(400, "Cached", lambda number: (
+        b"Subject: %s\r\n\r\nx" % (b"s" * 12_000)))
+    arguments = {"folder": "Cached", "limit": 100}
+    while arguments.get("cursor", "") is not None:
+        arguments["cursor"] = gateway.call("imap:list_messages",
+                                           **arguments)["next_cursor"]
+
+
+def test_worst_cases_of_different_kinds_at_once(gateway, mailbox, user,
+                                                cleanup):
+    """Huge reads, beside seven calls that each hold the most they can."""
+    def reading(message):
+        return {"name": "imap_get_message", "message_id": mailbox.add(message),
+                "body": "both"}
+
+    def bodies(text):
+        return multipart(b"alternative", (b"text/plain", text),
+                         (b"text/html", text))
+
+    huge = [reading(bodies(b"\xff" * (2 * MIB - 100))), *(
+        reading(multipart(b"mixed", *[(b"a/b; name=" + name, b"x")] * count))
+        for name, count in ((b"n" * 80, 9990), (b"\xff" * 60_000, 130)))]
+    filler = [[{}] * 980, {f"{number:0100}": 0.5 for number in range(1950)},
+              [0.5] * 9000, ["x" * 88] * 7900]
+    swelling = reading(bodies(b"\x01" * 120_000))
+    others = [swelling, {**swelling, "filler": filler}, {
+        "name": "smtp_send_email", "to": [user.address], "subject": "Long",
+        "text_body": "x" * (MIB - 1000), "attachments": [{
+            "folder": "INBOX", "message_id": huge[-1]["message_id"],
+            "attachment_id": "part-2"}]}]
+    fill_the_cache(gateway, mailbox)
+    for _ in range(100):
+        cleanup.enter_context(Wire(gateway)).ask(head("GET", "/_health_"))
+
+    seeded = random.Random(1)
+    plans = [huge, *(seeded.choices(others, k=4) for _ in range(SLOTS - 1))]
+    assert all(in_every_slot(gateway, lambda caller: all(
+        tool(caller, **call) for call in plans.pop())))
