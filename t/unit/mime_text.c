@@ -80,6 +80,73 @@ mailboxes_are_told_apart(void **state G_GNUC_UNUSED)
 	check(table, read_mailboxes);
 }
 
+static const char *
+last_address(const GPtrArray *mailboxes)
+{
+	const struct mime_mailbox *last = mailboxes->pdata[mailboxes->len - 1];
+
+	return last->address;
+}
+
+static void
+repeated_recipient_fields_are_joined(void **state G_GNUC_UNUSED)
+{
+	static const char header[] = "To: A <a@x\nCc: c@x\nFrom: f@x\nTo: b@x\n"
+	                             "From: g@x\ncc: d@x, e@x";
+	struct envelope envelope;
+
+	envelope_parse(&envelope, header, strlen(header));
+	assert_int_equal(envelope.to->len, 2);
+	assert_string_equal(last_address(envelope.to), "b@x");
+	assert_int_equal(envelope.cc->len, 3);
+	assert_string_equal(last_address(envelope.from), "f@x");
+	assert_false(envelope.incomplete);
+	envelope_clear(&envelope);
+}
+
+static void
+too_many_addresses_are_reported(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(GString) header = g_string_new(NULL);
+	struct envelope envelope;
+
+	for (int i = 1; i <= MAILBOXES_MAX + 2; i++) {
+		g_string_append_printf(
+		    header, i % 100 == 1 ? "Cc: %d@x\n" : " ,%d@x\n", i);
+		envelope_parse(&envelope, header->str, header->len);
+		assert_int_equal(envelope.cc->len, MIN(i, MAILBOXES_MAX));
+		assert_int_equal(envelope.incomplete, i > MAILBOXES_MAX);
+		envelope_clear(&envelope);
+	}
+}
+
+static void
+a_cut_header_gives_only_whole_values(void **state G_GNUC_UNUSED)
+{
+	static const char end[] =
+	    "\nTo: a@x.com, Jo\n <a@x.com>, \"b@x, c\" <a@x.com>, a@x.com\n"
+	    "Date: 3 Mar 2026 10:00 +0530\nMessage-ID: <id@x>\n\nbody";
+
+	for (size_t kept = strlen("\nTo: a@x.com,"); kept < sizeof(end);
+	     kept++) {
+		g_autofree char *filler =
+		    g_strnfill(ENVELOPE_MAX_BYTES - kept, 'x');
+		g_autofree char *header = g_strconcat(filler, end, NULL);
+		struct envelope envelope;
+
+		envelope_parse(&envelope, header, ENVELOPE_MAX_BYTES);
+		assert_int_equal(
+		    envelope.incomplete, kept <= strlen(end) - strlen("body"));
+		assert_string_equal(last_address(envelope.to), "a@x.com");
+		if (*envelope.date != '\0')
+			assert_string_equal(
+			    envelope.date, "Tue, 03 Mar 2026 10:00:00 +0530");
+		if (*envelope.message_id != '\0')
+			assert_string_equal(envelope.message_id, "<id@x>");
+		envelope_clear(&envelope);
+	}
+}
+
 static char *
 read_filename(const char *field)
 {
@@ -265,6 +332,9 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(encoded_words_are_decoded),
 		cmocka_unit_test(mailboxes_are_told_apart),
+		cmocka_unit_test(repeated_recipient_fields_are_joined),
+		cmocka_unit_test(too_many_addresses_are_reported),
+		cmocka_unit_test(a_cut_header_gives_only_whole_values),
 		cmocka_unit_test(parameters_are_joined_and_decoded),
 		cmocka_unit_test(parameters_past_256_are_ignored),
 		cmocka_unit_test(dates_keep_their_zone),

@@ -29,6 +29,14 @@ static const char *const names[FIELD_COUNT] = { "Subject", "From", "To", "Cc",
 	"Reply-To", "Date", "Message-ID", "In-Reply-To", "References",
 	"List-Id", "List-Unsubscribe" };
 
+/* What has been found in a header so far. */
+struct found {
+	char *first[FIELD_COUNT];
+	GPtrArray *mailboxes[FIELD_COUNT]; /* of the address fields */
+	bool at_limit;
+	bool too_many;
+};
+
 static GDateTime *
 parse_date(const char *field)
 {
@@ -100,26 +108,50 @@ read_own_id(const char *field)
 	return words_finish(text);
 }
 
+static void
+take_field(struct header_field field, void *data)
+{
+	struct found *found = data;
+	size_t name = field.name;
+	bool cut = found->at_limit && field.ends_input;
+	bool is_first = found->first[name] == NULL;
+
+	if (found->mailboxes[name] != NULL &&
+	    (is_first || name == TO || name == CC))
+		found->too_many |= !mime_mailboxes_add(
+		    found->mailboxes[name], field.value, cut);
+	/* The start of a date or of an id would be another one. */
+	if (is_first && !(cut && (name == DATE || name == MESSAGE_ID)))
+		found->first[name] = field.value;
+	else
+		g_free(field.value);
+}
+
 void
 envelope_parse(struct envelope *envelope, const char *bytes, size_t length)
 {
-	char *fields[FIELD_COUNT];
+	/* A server that was asked for no more does not say if there is more. */
+	struct found found = { .at_limit = length >= ENVELOPE_MAX_BYTES };
+	char **fields = found.first;
 
-	header_scan(
-	    bytes, MIN(length, ENVELOPE_MAX_BYTES), names, fields, FIELD_COUNT);
+	for (size_t i = FROM; i <= REPLY_TO; i++)
+		found.mailboxes[i] = mime_mailboxes_parse(NULL);
+	length = header_walk(bytes, MIN(length, ENVELOPE_MAX_BYTES), names,
+	    FIELD_COUNT, take_field, &found);
 	*envelope = (struct envelope){
 		.subject = words_decode(
 		    fields[SUBJECT] != NULL ? fields[SUBJECT] : ""),
 		.date = read_date(fields[DATE]),
 		.message_id = read_own_id(fields[MESSAGE_ID]),
-		.from = mime_mailboxes_parse(fields[FROM]),
-		.to = mime_mailboxes_parse(fields[TO]),
-		.cc = mime_mailboxes_parse(fields[CC]),
-		.reply_to = mime_mailboxes_parse(fields[REPLY_TO]),
+		.from = found.mailboxes[FROM],
+		.to = found.mailboxes[TO],
+		.cc = found.mailboxes[CC],
+		.reply_to = found.mailboxes[REPLY_TO],
 		.in_reply_to = read_ids(fields[IN_REPLY_TO]),
 		.references = read_ids(fields[REFERENCES]),
 		.bulk =
 		    fields[LIST_ID] != NULL || fields[LIST_UNSUBSCRIBE] != NULL,
+		.incomplete = found.too_many || length == ENVELOPE_MAX_BYTES,
 	};
 	for (size_t i = 0; i < FIELD_COUNT; i++)
 		g_free(fields[i]);

@@ -19,7 +19,7 @@ struct envelope {
 	char *subject;
 	char *date; /* RFC 5322 form, in the sender's zone */
 	char *message_id;
-	/* Of struct mime_mailbox. */
+	/* Of struct mime_mailbox. Repeated To and Cc fields are joined. */
 	GPtrArray *from;
 	GPtrArray *to;
 	GPtrArray *cc;
@@ -28,6 +28,7 @@ struct envelope {
 	char **in_reply_to;
 	char **references;
 	bool bulk; /* came through a mailing list */
+	bool incomplete; /* a limit may have cost it addresses or fields */
 };
 
 /* bytes holds a header, which may be followed by the body. */

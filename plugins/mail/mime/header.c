@@ -1,6 +1,5 @@
 #include "plugins/mail/mime/header.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #include "shared/text.h"
@@ -50,13 +49,11 @@ unfold(const char *at, const char *end)
 }
 
 size_t
-header_scan(const char *bytes, size_t length, const char *const *names,
-    char **values, size_t count)
+header_walk(const char *bytes, size_t length, const char *const *names,
+    size_t count, void (*take)(struct header_field, void *), void *data)
 {
 	const char *at = bytes, *end = bytes + length;
 
-	for (size_t i = 0; i < count; i++)
-		values[i] = NULL;
 	if (length >= 3 && memcmp(at, BYTE_ORDER_MARK, 3) == 0)
 		at += 3;
 	while (at < end) {
@@ -68,15 +65,35 @@ header_scan(const char *bytes, size_t length, const char *const *names,
 		while (at < end && is_blank(*at))
 			at = next_line(at, end);
 		for (size_t i = 0; i < count; i++) {
-			const char *value = values[i] == NULL ?
-			    value_of(field, at, names[i]) :
-			    NULL;
+			const char *value = value_of(field, at, names[i]);
 
 			if (value != NULL)
-				values[i] = unfold(value, at);
+				take((struct header_field){ i,
+				         unfold(value, at), at == end },
+				    data);
 		}
 	}
 	return (size_t)(at - bytes);
+}
+
+static void
+keep_first(struct header_field field, void *data)
+{
+	char **values = data;
+
+	if (values[field.name] == NULL)
+		values[field.name] = field.value;
+	else
+		g_free(field.value);
+}
+
+size_t
+header_scan(const char *bytes, size_t length, const char *const *names,
+    char **values, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		values[i] = NULL;
+	return header_walk(bytes, length, names, count, keep_first, values);
 }
 
 const char *

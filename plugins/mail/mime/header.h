@@ -2,12 +2,22 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
+
+struct header_field {
+	size_t name; /* its place among the names */
+	char *value; /* unfolded, trimmed and still encoded; for g_free() */
+	bool ends_input; /* so if more bytes exist, it may go on */
+};
 
 /*
- * Finds the first field of each name, in one pass. values[i] becomes the
- * unfolded, trimmed and still encoded value for g_free(), or NULL. Returns the
- * length of the header with its blank line, which is where the body starts.
+ * Hands take() each field that has one of the names. Returns the length of the
+ * header with its blank line, which is where the body starts.
  */
+size_t header_walk(const char *bytes, size_t length, const char *const *names,
+    size_t count, void (*take)(struct header_field, void *), void *data);
+
+/* The same, where values[i] becomes the first value of names[i], or NULL. */
 size_t header_scan(const char *bytes, size_t length, const char *const *names,
     char **values, size_t count);
 

@@ -1,6 +1,5 @@
 #include "plugins/mail/mime/mailboxes.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #include "plugins/mail/mime/charset.h"
@@ -67,6 +66,7 @@ add_mailbox(GPtrArray *mailboxes, struct pieces *pieces)
 	pieces_reset(pieces);
 }
 
+/* Returns where the closing bracket is, or else the end. */
 static const char *
 read_brackets(const char *at, struct pieces *pieces)
 {
@@ -87,7 +87,7 @@ read_brackets(const char *at, struct pieces *pieces)
 		else if (strchr("( \t", *start) == NULL)
 			g_string_append_len(address, start, at - start);
 	}
-	return *at == '>' ? at + 1 : at;
+	return at;
 }
 
 /* A quoted string, an encoded word, a domain literal, blanks or a word. */
@@ -124,14 +124,9 @@ comma_is_in_name(const char *comma, const struct pieces *pieces)
 	    comma[1 + strcspn(comma + 1, "<@,:;")] == '<';
 }
 
-GPtrArray *
-mime_mailboxes_parse(const char *field)
+bool
+mime_mailboxes_add(GPtrArray *mailboxes, const char *field, bool cut)
 {
-	GPtrArray *mailboxes = g_ptr_array_new_with_free_func(mailbox_free);
-
-	if (field == NULL)
-		return mailboxes;
-
 	g_autoptr(GString) phrase = g_string_new(NULL);
 	g_autoptr(GString) bare = g_string_new(NULL);
 	g_autoptr(GString) comment = g_string_new(NULL);
@@ -140,12 +135,15 @@ mime_mailboxes_parse(const char *field)
 		false };
 
 	for (const char *at = field;
-	     *at != '\0' && mailboxes->len < MAILBOXES_MAX;) {
+	     *at != '\0' && mailboxes->len <= MAILBOXES_MAX;) {
 		if (*at == '(') {
 			at = header_unquote(at, comment);
 		} else if (*at == '<') {
 			at = read_brackets(at, &pieces);
+			if (*at == '\0')
+				break;
 			add_mailbox(mailboxes, &pieces);
+			at++;
 		} else if (*at == ':') {
 			pieces_reset(&pieces); /* that was a group's name */
 			at++;
@@ -157,7 +155,21 @@ mime_mailboxes_parse(const char *field)
 			at = read_text(at, &pieces);
 		}
 	}
-	add_mailbox(mailboxes, &pieces);
+	if (!cut)
+		add_mailbox(mailboxes, &pieces);
+	if (mailboxes->len <= MAILBOXES_MAX)
+		return true;
+	g_ptr_array_set_size(mailboxes, MAILBOXES_MAX);
+	return false;
+}
+
+GPtrArray *
+mime_mailboxes_parse(const char *field)
+{
+	GPtrArray *mailboxes = g_ptr_array_new_with_free_func(mailbox_free);
+
+	if (field != NULL)
+		mime_mailboxes_add(mailboxes, field, false);
 	return mailboxes;
 }
 
