@@ -188,6 +188,23 @@ def test_a_reply_to_our_own_message_goes_to_its_recipients(
     assert reply(gateway, uid)["recipients"] == [FRIEND]
 
 
+def test_a_reply_to_that_names_us_leaves_the_author_to_answer(
+        gateway, user, mailbox):
+    ada, customer = "ada@example.org", "customer@example.org"
+    uid = mailbox.add(compose(
+        from_=ada, reply_to=user.address.upper(), to=customer))
+    assert reply(gateway, uid)["recipients"] == [ada]
+    assert reply(gateway, uid, reply_all=True)["recipients"] == [ada, customer]
+    assert reply(gateway, uid, reply_all=True, to=[FRIEND])["recipients"] == [
+        FRIEND, ada, customer]
+
+
+def test_a_message_with_no_author_is_not_taken_for_our_own(gateway, mailbox):
+    uid = mailbox.add(f"To: {FRIEND}\r\n\r\nx\r\n".encode())
+    error = refusal(gateway, to=None, reply_to_message=stored(uid))
+    assert "nobody else" in error.message
+
+
 def test_derived_recipients_pass_the_same_policy(serve, user, mailbox):
     gateway = serve(smtp_policy={
         "recipient_policy": {"allowed_domain_patterns": ["example.org"]},

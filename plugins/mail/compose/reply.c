@@ -62,25 +62,40 @@ named_already(const struct letter *letter, const GPtrArray *addresses)
 	return seen;
 }
 
+static bool
+names_another(const struct letter *letter, json_object *found)
+{
+	value_each_item (found, item) {
+		const char *fault;
+		g_autoptr(Address) address =
+		    parse_found(value_text(item), &fault);
+
+		if (address == NULL ||
+		    strcmp(address->folded, letter->from->folded) != 0)
+			return true;
+	}
+	return false;
+}
+
 static json_object *
-authors(json_object *headers)
+authors(const struct letter *letter, json_object *headers)
 {
 	json_object *reply_to = value_get(headers, "reply_to");
 
-	return value_count(reply_to) > 0 ? reply_to :
-	                                   value_get(headers, "from");
+	return names_another(letter, reply_to) ? reply_to :
+	                                         value_get(headers, "from");
 }
 
 static bool
 derive_to(struct letter *letter, json_object *headers, struct error *err)
 {
 	g_autoptr(GHashTable) seen = named_already(letter, letter->to);
+	json_object *found = authors(letter, headers);
 
-	if (!derive(letter->to, authors(headers), seen, err))
-		return false;
 	/* If the message is our own, go on writing to the same people. */
-	if (letter->to->len == 0 &&
-	    !derive(letter->to, value_get(headers, "to"), seen, err))
+	if (value_count(found) > 0 && !names_another(letter, found))
+		found = value_get(headers, "to");
+	if (!derive(letter->to, found, seen, err))
 		return false;
 	return letter->to->len > 0 || letter->draft ||
 	    error_invalid(err,
@@ -94,7 +109,7 @@ derive_cc(struct letter *letter, json_object *headers, struct error *err)
 	g_autoptr(GPtrArray) recipients = letter_recipients(letter);
 	g_autoptr(GHashTable) seen = named_already(letter, recipients);
 
-	return derive(letter->cc, authors(headers), seen, err) &&
+	return derive(letter->cc, authors(letter, headers), seen, err) &&
 	    derive(letter->cc, value_get(headers, "to"), seen, err) &&
 	    derive(letter->cc, value_get(headers, "cc"), seen, err);
 }
