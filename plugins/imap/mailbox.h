@@ -21,6 +21,10 @@ const char *mailbox_sent_folder(const struct account *imap, struct error *err);
 struct imap_folder *mailbox_permit_copy(struct call *call,
     const struct account *imap, const char *folder, struct error *err);
 
+/* Asks the server whether it has the folder. */
+bool mailbox_probe_copy(
+    struct call *call, struct imap_folder *folder, struct error *err);
+
 enum mailbox_outcome {
 	MAILBOX_SAVED,
 	MAILBOX_FAILED, /* certainly not stored */

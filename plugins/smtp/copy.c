@@ -21,6 +21,16 @@ set_status(struct sent_copy *copy, const char *status, const char *error_type,
 	value_put_string(copy->report, "error_type", error_type);
 }
 
+/* IMAP's own words advise another call, which here would send again. */
+static const char *
+reason_for(const struct error *err)
+{
+	if (err->code == ERROR_NOT_FOUND)
+		return "The IMAP server does not have the folder for sent "
+		       "copies.";
+	return err->message;
+}
+
 static void
 set_failure(struct sent_copy *copy, const char *status, const struct error *err)
 {
@@ -28,7 +38,7 @@ set_failure(struct sent_copy *copy, const char *status, const struct error *err)
 
 	set_status(copy, status,
 	    *err->domain_code != '\0' ? err->domain_code : error_code_name(err),
-	    err->message);
+	    reason_for(err));
 	if (quota != NULL)
 		value_put(copy->report, "quota", json_object_get(quota));
 }
@@ -73,6 +83,18 @@ sent_copy_plan(struct call *call)
 		resolve(call, copy, imap);
 	call->evidence = evidence;
 	return copy;
+}
+
+void
+sent_copy_probe(struct call *call, struct sent_copy *copy)
+{
+	g_auto(Error) err = { 0 };
+
+	if (copy->folder == NULL ||
+	    mailbox_probe_copy(call, copy->folder, &err))
+		return;
+	copy->folder = NULL;
+	set_failure(copy, "failed", &err);
 }
 
 bool

@@ -18,7 +18,10 @@ struct sent_copy {
  */
 struct sent_copy *sent_copy_plan(struct call *call);
 
-/* Fails if policy requires a copy that the plan already rules out. */
+/* Makes the status failed unless the IMAP server shows the planned folder. */
+void sent_copy_probe(struct call *call, struct sent_copy *copy);
+
+/* Fails if policy requires a copy that is already ruled out. */
 bool sent_copy_preflight(
     struct call *call, const struct sent_copy *copy, struct error *err);
 

@@ -36,6 +36,21 @@ server_answers(struct call *call, struct error *err)
 	    (smtp_is_positive(session) || smtp_refused(session, "NOOP", err));
 }
 
+static bool
+test_sent_copy(struct call *call, struct findings *findings, struct error *err)
+{
+	struct sent_copy *copy = sent_copy_plan(call);
+	const char *reason;
+
+	sent_copy_probe(call, copy);
+	if (!sent_copy_preflight(call, copy, err))
+		return false;
+	if ((reason = value_string(copy->report, "reason")) != NULL)
+		findings_warn(findings, call->account->key, NULL,
+		    "No sent copy can be filed. %s", reason);
+	return true;
+}
+
 static void
 live_test(struct call *call, struct findings *findings)
 {
@@ -43,7 +58,7 @@ live_test(struct call *call, struct findings *findings)
 
 	if (!has_credentials(call->account, &err) ||
 	    !server_answers(call, &err) || !claims_probe(&err) ||
-	    !sent_copy_preflight(call, sent_copy_plan(call), &err))
+	    !test_sent_copy(call, findings, &err))
 		findings_fail(
 		    findings, call->account->key, NULL, "%s", err.message);
 }

@@ -103,11 +103,13 @@ approve_reply(struct call *call, struct plan *plan, struct error *err)
 
 /* All that comes before the server is called. */
 static const struct composed *
-prepare(struct call *call, struct plan *plan, const struct sent_copy *copy,
+prepare(struct call *call, struct plan *plan, struct sent_copy *copy,
     struct error *err)
 {
 	const struct composed *message;
 
+	if (smtp_policy(call->account)->copy_required)
+		sent_copy_probe(call, copy);
 	if (!sent_copy_preflight(call, copy, err))
 		return NULL;
 	if (plan->letter->answered != NULL && !approve_reply(call, plan, err))

@@ -1,12 +1,20 @@
 """The copy of a sent message, and its retry."""
 
 import os
+import re
 import time
+
+import pytest
 
 from lab.process import wait_for
 from lab.relay import When
 from lab.sending import (COPY_REQUIRED, COPYING, SEND, agent, letter, refusal,
                          send, summary, together)
+
+NO_COPY_POSSIBLE = pytest.mark.parametrize("fault, reason", [
+    ({"smtp": {"sent_copy": {"folder": "Sent Items"}}}, "not have the folder"),
+    ({"imap": {"password": "mistyped"}}, "credentials"),
+], ids=["folder", "password"])
 
 
 def kept_files(deployment):
@@ -50,6 +58,52 @@ def test_no_mail_leaves_if_a_required_copy_is_forbidden(serve, user):
     gateway.reload(smtp_policy={"sent_copy": {"on_failure": "warn"}})
     copy = send(gateway, idempotency_key="k")["sent_copy"]
     assert (copy["status"], copy["error_type"]) == ("failed", "folder_append")
+
+
+@NO_COPY_POSSIBLE
+def test_no_mail_leaves_if_the_server_could_not_take_a_required_copy(
+        serve, user, fault, reason):
+    gateway = serve(smtp_policy=COPY_REQUIRED)
+    first = send(gateway, idempotency_key="k")
+    gateway.reload(**fault)
+    error = refusal(gateway)
+    assert summary(error) == (
+        "plugin_error", "sent_copy_preflight_failed", "unknown", "safe")
+    assert reason in error.message
+    assert send(gateway, idempotency_key="k") == {
+        **first, "idempotency_replayed": True}
+    assert len(user.sent) == 1
+
+
+def test_only_a_required_copy_costs_a_look_at_the_server(
+        serve, imap_relay, user, mailbox):
+    mailbox.create("Copies")
+    gateway = serve(imap={**imap_relay.account, "max_connections": 1},
+                    smtp={"sent_copy": {"folder": "Copies"}},
+                    smtp_policy=COPYING)
+    send(gateway)
+    imap_relay.forget()
+    send(gateway)
+    assert imap_relay.verbs == ["APPEND"]
+    gateway.reload(smtp_policy=COPY_REQUIRED)
+    send(gateway)
+    mailbox.delete("Copies")
+    assert refusal(gateway).domain_code == "sent_copy_preflight_failed"
+    assert len(user.sent) == 3
+
+
+@NO_COPY_POSSIBLE
+def test_the_live_test_looks_for_the_folder(deployment, fault, reason):
+    def check(**changes):
+        deployment.update(**changes)
+        done = deployment.command("config", "check", "--live", status=None)
+        return " ".join(done.stdout[done.stdout.index("smtp"):].split())
+
+    assert "sent cop" not in check(smtp_policy=COPYING)
+    assert re.search(f"warn .* No sent copy can be filed.*{reason}",
+                     check(**fault))
+    assert re.search(f"fail .* without a sent copy.*{reason}",
+                     check(smtp_policy=COPY_REQUIRED))
 
 
 def test_a_replay_retries_only_the_failed_copy(

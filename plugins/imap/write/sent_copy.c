@@ -2,6 +2,7 @@
 #include "plugins/imap/mailbox.h"
 
 #include "plugins/imap/names.h"
+#include "plugins/imap/session/listing.h"
 #include "plugins/imap/write/append.h"
 
 static const char *const seen[] = { "\\Seen", NULL };
@@ -30,6 +31,15 @@ mailbox_permit_copy(struct call *call, const struct account *imap,
 	if (!append_approve(&append, call, imap, name, NULL, err))
 		return NULL;
 	return append.folder;
+}
+
+bool
+mailbox_probe_copy(
+    struct call *call, struct imap_folder *folder, struct error *err)
+{
+	g_autoptr(Imap) imap = imap_borrow(call, folder->account, err);
+
+	return imap != NULL && imap_find_folder_afresh(imap, folder, err);
 }
 
 enum mailbox_outcome
