@@ -28,6 +28,9 @@ reason_for(const struct error *err)
 	if (err->code == ERROR_NOT_FOUND)
 		return "The IMAP server does not have the folder for sent "
 		       "copies.";
+	if (err->code == ERROR_EXHAUSTED)
+		return "The gateway had no connection or other resource free "
+		       "for the IMAP server.";
 	return err->message;
 }
 
@@ -130,7 +133,13 @@ sent_copy_save(struct call *call, struct sent_copy *copy, int fd, uint64_t size)
 
 	call->deadline =
 	    MAX(call->deadline, g_get_monotonic_time() + LEAST_TIME);
-	outcome = mailbox_save_copy(call, copy->folder, fd, size, &err);
+	/* The pool's short wait suits callers who can come back later. */
+	do {
+		error_clear(&err);
+		outcome = mailbox_save_copy(call, copy->folder, fd, size, &err);
+	} while (outcome == MAILBOX_FAILED &&
+	    g_str_equal(err.domain_code, "connections_busy") &&
+	    g_get_monotonic_time() < call->deadline);
 	if (outcome == MAILBOX_SAVED)
 		set_status(copy, "saved", NULL, NULL);
 	else

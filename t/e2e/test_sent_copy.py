@@ -1,5 +1,6 @@
 """The copy of a sent message, and its retry."""
 
+import concurrent.futures
 import os
 import re
 import time
@@ -104,6 +105,24 @@ def test_the_live_test_looks_for_the_folder(deployment, fault, reason):
                      check(**fault))
     assert re.search(f"fail .* without a sent copy.*{reason}",
                      check(smtp_policy=COPY_REQUIRED))
+
+
+def test_a_copy_outwaits_busy_connections(serve, imap_relay, user, mailbox):
+    gateway = serve(imap={**imap_relay.account, "max_connections": 1},
+                    smtp_policy=COPYING)
+    imap_relay.hang("^LIST", times=1)
+    with concurrent.futures.ThreadPoolExecutor(2) as threads:
+        threads.submit(gateway.caller().call, "imap:list_folders")
+        imap_relay.wait_until_held()
+        sending = threads.submit(send, gateway.caller())
+        wait_for(lambda: user.sent)
+        # This one starts to wait after the copy did, and gives up.
+        gateway.reload(smtp_policy=COPY_REQUIRED)
+        error = refusal(gateway)
+        imap_relay.release()
+        assert sending.result()["sent_copy"]["status"] == "saved"
+    assert "no connection" in error.message and "again" not in error.message
+    assert len(user.sent) == len(mailbox.uids("Sent")) == 1
 
 
 def test_a_replay_retries_only_the_failed_copy(
