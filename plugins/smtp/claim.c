@@ -1,6 +1,11 @@
 /*
- * A key's record is key/NAME, {fingerprint, state, expires, outcome}. The index
- * expiry/TIME/NAME lets each new claim clear away a few that have expired.
+ * A key's record is key/NAME, {fingerprint, arguments, state, expires,
+ * outcome}. The index expiry/TIME/NAME lets each new claim clear away a few
+ * that have expired.
+ *
+ * Either digest proves a repeat. The fingerprint forgives spacing but covers
+ * settings, which a reload may change. That of the arguments covers nothing
+ * else, but a record may lack it.
  */
 #include "plugins/smtp/claim.h"
 
@@ -19,6 +24,7 @@ struct claim {
 	char *name;
 	char *key;
 	char *fingerprint;
+	char *arguments;
 	int lock;
 	int64_t lifetime; /* seconds */
 	json_object *record; /* as stored; NULL if there is none */
@@ -95,6 +101,7 @@ write_state(struct claim *claim, const char *state, json_object *outcome,
 	g_autoptr(json_object) record = json_object_new_object();
 
 	value_put_string(record, "fingerprint", claim->fingerprint);
+	value_put_string(record, "arguments", claim->arguments);
 	value_put_string(record, "state", state);
 	value_put_int(
 	    record, "expires", clock_unix_seconds() + claim->lifetime);
@@ -111,10 +118,21 @@ read_record(struct claim *claim, struct error *err)
 }
 
 static bool
+record_has(const struct claim *claim, const char *name, const char *text)
+{
+	return g_strcmp0(value_string(claim->record, name), text) == 0;
+}
+
+static bool
+is_remembered(const struct claim *claim)
+{
+	return value_int(claim->record, "expires") > clock_unix_seconds();
+}
+
+static bool
 is_in_state(const struct claim *claim, const char *state)
 {
-	return value_int(claim->record, "expires") > clock_unix_seconds() &&
-	    g_strcmp0(value_string(claim->record, "state"), state) == 0;
+	return is_remembered(claim) && record_has(claim, "state", state);
 }
 
 static bool
@@ -123,16 +141,29 @@ conflict(const char *domain_code, const char *message, struct error *err)
 	return error_set(err, ERROR_CONFLICT, domain_code, "%s", message);
 }
 
+static const char *
+fate(const struct claim *claim)
+{
+	if (is_in_state(claim, "pending"))
+		return "is being sent now";
+	if (is_in_state(claim, "uncertain"))
+		return "may have been sent";
+	if (value_count(value_get(claim_outcome(claim), "refused")) > 0)
+		return "was sent to some of its recipients";
+	return "was sent";
+}
+
 static bool
 is_same_message(const struct claim *claim, struct error *err)
 {
-	const char *recorded = value_string(claim->record, "fingerprint");
-
-	return recorded == NULL || strcmp(recorded, claim->fingerprint) == 0 ||
-	    conflict("idempotency_payload_conflict",
-	        "This idempotency_key was used for a different message. Give "
-	        "each message a key of its own.",
-	        err);
+	return !is_remembered(claim) ||
+	    record_has(claim, "fingerprint", claim->fingerprint) ||
+	    record_has(claim, "arguments", claim->arguments) ||
+	    error_set(err, ERROR_CONFLICT, "idempotency_payload_conflict",
+	        "This idempotency_key belongs to a message that %s. This call "
+	        "does not match it, and sent nothing. Use a new key only if "
+	        "you mean to send a second message.",
+	        fate(claim));
 }
 
 /* A replay waits its turn, but nobody waits for a send. */
@@ -182,6 +213,7 @@ claim_take(struct call *call, const char *key, const char *fingerprint,
 	claim->name = smtp_record_name(call->account, call->agent->name, key);
 	claim->key = record_key(claim->name);
 	claim->fingerprint = g_strdup(fingerprint);
+	claim->arguments = sha256_of_json(call->args);
 	claim->lock = -1;
 	claim->lifetime = smtp_policy(call->account)->key_seconds;
 	if (!take_lock(claim, call->deadline, err) ||
@@ -205,6 +237,7 @@ claim_release(struct claim *claim)
 	g_free(claim->name);
 	g_free(claim->key);
 	g_free(claim->fingerprint);
+	g_free(claim->arguments);
 	g_free(claim);
 }
 

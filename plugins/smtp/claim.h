@@ -17,7 +17,7 @@ typedef struct claim Claim;
 
 /*
  * Fails with a conflict if the key is in use, is uncertain, or was used for
- * another fingerprint.
+ * a call with other arguments and another fingerprint.
  */
 struct claim *claim_take(struct call *call, const char *key,
     const char *fingerprint, struct error *err);

@@ -8,8 +8,8 @@ import pytest
 
 from lab.caller import CallError
 from lab.relay import When
-from lab.sending import (COPYING, FRIEND, agent, attempt, refusal, send,
-                         summary, together)
+from lab.sending import (COPYING, FRIEND, SEND, agent, attempt, letter,
+                         refusal, send, summary, together)
 
 DOT = r"^\.$"
 # Until the server has the final dot, the message has certainly not left.
@@ -65,6 +65,36 @@ def test_a_key_is_for_one_message(gateway, user):
     assert len(user.sent) == 1
 
 
+@pytest.mark.parametrize("change", [
+    {"from_name": "Helper"}, {"from_email": "desk@lab.test"},
+    {"policy": "other"}], ids=lambda change: next(iter(change)))
+def test_a_key_outlives_a_change_of_settings(
+        serve, deployment, smtp_relay, user, change):
+    deployment.set("policy.smtp.other", {"sent_copy": {"enabled": False}})
+    gateway = serve(smtp=smtp_relay.account)
+    first = send(gateway, idempotency_key="sent")
+    smtp_relay.cut(DOT, When.UNANSWERED)
+    refusal(gateway, idempotency_key="lost")
+    gateway.reload(smtp=change)
+    assert gateway.call(
+        SEND, idempotency_key="sent", **dict(reversed(letter().items()))) == {
+            **first, "idempotency_replayed": True}
+    assert summary(refusal(gateway, idempotency_key="lost")) == UNCERTAIN
+    assert len(user.sent) == 2
+
+
+def test_a_conflict_says_what_became_of_the_first_message(serve, smtp_relay):
+    gateway = serve(smtp=smtp_relay.account)
+    send(gateway, idempotency_key="sent")
+    refusal(gateway, idempotency_key="partly", cc=["nobody@lab.test"])
+    smtp_relay.cut(DOT, When.UNANSWERED)
+    refusal(gateway, idempotency_key="lost")
+    for key, fate in (("sent", "that was sent."), ("partly", "sent to some"),
+                      ("lost", "may have been sent")):
+        assert fate in refusal(
+            gateway, idempotency_key=key, subject="Other").message
+
+
 def test_each_caller_has_its_own_keys(serve, user):
     gateway = serve(agent={name: agent(name, ["smtp/bot"]) for name in "ab"})
     for token in "abab":
@@ -91,8 +121,9 @@ def test_a_key_in_use_is_refused_at_once(serve, smtp_relay):
         call = thread.submit(send, gateway.caller(), idempotency_key="k")
         smtp_relay.wait_until_held()
         assert summary(refusal(gateway, idempotency_key="k")) == UNCERTAIN
-        assert refusal(gateway, idempotency_key="k", subject="Other"
-                       ).domain_code == "idempotency_payload_conflict"
+        error = refusal(gateway, idempotency_key="k", subject="Other")
+        assert error.domain_code == "idempotency_payload_conflict"
+        assert "is being sent now" in error.message
         smtp_relay.release()
         assert call.result()["ok"]
 

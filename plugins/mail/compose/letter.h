@@ -104,7 +104,10 @@ GPtrArray *letter_recipients(const struct letter *letter);
 /* Puts them in the audit log. */
 void letter_note_recipients(struct call *call, const struct letter *letter);
 
-/* A digest of all that the caller asked for. Take it before resolving. */
+/*
+ * A digest of all that the caller asked for, and of the sender and the policy's
+ * name. Take it before resolving. It is stored, so its recipe must not change.
+ */
 char *letter_fingerprint(const struct call *call, const struct letter *letter);
 
 /* A finished message, with CRLF line ends, in a file that has no name. */
