@@ -20,15 +20,19 @@ outcome_new(const struct submission *submission, json_object *report)
 	return outcome;
 }
 
+/* For every error that follows a message which left. */
 static void
-add_steps(json_object *outcome, struct error *err)
+add_details(json_object *outcome, struct error *err)
 {
 	json_object *report = value_get(outcome, "sent_copy");
+	json_object *refused = value_get(outcome, "refused");
 
+	error_detail(
+	    err, "message_id", value_copy(value_get(outcome, "message_id")));
+	if (value_count(refused) > 0)
+		error_detail(err, "rejected", value_copy(refused));
 	smtp_error_step(err, "smtp_submission",
-	    value_count(value_get(outcome, "refused")) > 0 ?
-	        "partially_succeeded" :
-	        "succeeded");
+	    value_count(refused) > 0 ? "partially_succeeded" : "succeeded");
 	if (sent_copy_has_status(report, "saved"))
 		smtp_error_step(err, "sent_copy", "succeeded");
 	else if (sent_copy_has_status(report, "failed") ||
@@ -49,10 +53,10 @@ partly_refused(json_object *outcome, struct error *err)
 		text_list_add(list, "%s", value_text(address));
 	error_set(err, ERROR_PARTIAL, "recipients_partially_rejected",
 	    "The message was sent to %zu of its recipients, so do not repeat "
-	    "it. The SMTP server refused %s.",
+	    "it. The SMTP server refused those in details.rejected: %s.",
 	    accepted, list->str);
 	smtp_error_counts(err, accepted, value_count(refused));
-	add_steps(outcome, err);
+	add_details(outcome, err);
 	error_retry(err, TRANSIENT_UNKNOWN, REPLAY_UNSAFE);
 }
 
@@ -71,7 +75,7 @@ copy_missing(struct call *call, json_object *outcome, json_object *shown,
 	    failed ? "was not filed" : "may not have been filed");
 	if (reason != NULL)
 		error_append(err, reason);
-	add_steps(outcome, err);
+	add_details(outcome, err);
 	if (value_get(shown, "quota") != NULL)
 		error_detail(
 		    err, "quota", json_object_get(value_get(shown, "quota")));
@@ -84,7 +88,7 @@ outcome_not_recorded(json_object *outcome, struct error *err)
 	error_set(err, ERROR_PARTIAL, "idempotency_record_failed",
 	    "The message was sent, but the gateway could not record that. Do "
 	    "not send it again.");
-	add_steps(outcome, err);
+	add_details(outcome, err);
 	smtp_error_step(err, "idempotency_record", "failed");
 	error_retry(err, TRANSIENT_UNKNOWN, REPLAY_UNSAFE);
 }

@@ -143,10 +143,19 @@ def test_refused_recipients(serve, smtp_relay, user):
         "partial_failure", "recipients_partially_rejected", "unknown", "unsafe")
     assert error.details == {
         "accepted_count": 1, "rejected_count": 1,
+        "rejected": ["nobody@lab.test"],
+        "message_id": user.sent[0].message["message-id"],
         "steps": {"smtp_submission": "partially_succeeded"}}
     assert "nobody@lab.test" in error.message
     assert [envelope.recipients for envelope in user.sent] == [[FRIEND]]
     assert smtp_relay.accepted == 1
+
+
+def test_a_partial_delivery_lists_all_who_were_refused(serve, smtp_relay):
+    to = [f"person.number{number}@example.org" for number in range(60)]
+    smtp_relay.on_reply("^RCPT", lambda _: b"452 Too many\r\n", skip=10)
+    error = refusal(serve(smtp=smtp_relay.account), to=to)
+    assert error.details["rejected"] == to[10:]
 
 
 def test_recipients_refused_for_want_of_a_login_say_so(serve, smtp_relay):
