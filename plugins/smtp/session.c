@@ -51,7 +51,7 @@ smtp_known_cause(const struct smtp_session *session)
 {
 	if (smtp_reply_is_over_quota(session->reply->str))
 		return " because a mailbox is over its quota";
-	if (session->code == 530)
+	if (session->code == SMTP_LOGIN_NEEDED)
 		return " for want of a login or of TLS (the operator should "
 		       "check authenticate and tls)";
 	return "";

@@ -5,11 +5,12 @@
 #include "plugins/smtp/reply.h"
 
 #define SMTP_IDLE_SECONDS 60
+#define SMTP_LOGIN_NEEDED 530
 
 struct smtp_session {
 	struct link *link;
 	struct smtp_extensions extensions;
-	bool used; /* it has taken a sender before */
+	bool used; /* a send has had it before */
 	int code; /* of the latest reply */
 	GString *reply; /* its text, which never reaches a caller */
 };

@@ -137,23 +137,26 @@ static bool
 name_sender(struct transaction *mail, struct error *err)
 {
 	struct smtp_session *session = mail->session;
+	bool kept = session->used;
 
+	session->used = true;
 	mail->written = mail->answered = 0;
 	/* Words that answer nothing would be taken for the next reply. */
 	if (link_has_unread(session->link))
 		return link_turned_away(session->link, err);
 	if (!server_can_take(mail, err) || !advance(mail, err))
 		return false;
-	if (smtp_is_positive(session)) {
-		session->used = true;
+	if (smtp_is_positive(session))
 		return true;
-	}
-	if (!session->used)
+	if (!kept)
 		return refused(mail, "the sender", err);
-	/* The server has tired of a kept connection; a new one will do. */
-	if (link_is_broken(session->link))
+	/*
+	 * The server has tired of a kept connection, or its login has lapsed; a
+	 * new one will do. DATA may be on its way, but none of the message is.
+	 */
+	if (link_is_broken(session->link) || session->code == SMTP_LOGIN_NEEDED)
 		return link_turned_away(session->link, err);
-	/* Its login may have lapsed, or it may have had its share of mail. */
+	/* It may have had its share of mail. */
 	link_break(session->link);
 	return refused(mail, "the sender", err);
 }

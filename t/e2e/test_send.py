@@ -235,9 +235,31 @@ def test_a_connection_that_stops_taking_mail_is_not_kept(serve, smtp_relay):
     gateway = serve(smtp=smtp_relay.account)
     send(gateway)
     smtp_relay.on_command("^MAIL", lambda command: (
-        "530 Log in again" if command.connection == 1 else None))
-    assert "authenticate" in refusal(gateway).message
+        "550 Enough" if command.connection == 1 else None))
+    assert refusal(gateway).details == {"smtp_code": 550}
     assert send(gateway)["ok"]
+
+
+@pytest.mark.parametrize("hidden", [[], ["PIPELINING"]],
+                         ids=["pipelined", "in-turn"])
+def test_a_lapsed_login_is_renewed_once(serve, smtp_relay, user, hidden):
+    smtp_relay.hide(*hidden)
+    gateway = serve(smtp=smtp_relay.account)
+    send(gateway, subject="First")
+    # The server behind takes the commands, and waits for a message.
+    smtp_relay.on_reply("^MAIL", lambda _: b"530 Log in\r\n", times=1)
+    send(gateway, subject="Second")
+    assert smtp_relay.accepted == 2
+    smtp_relay.answer("^MAIL", "530 Log in")
+    error = refusal(gateway)
+    assert (error.details, error.replay) == ({"smtp_code": 530}, "safe")
+    assert "authenticate" in error.message and smtp_relay.accepted == 3
+    # That connection has never taken a sender, and is replaced all the same.
+    smtp_relay.release()
+    smtp_relay.answer("^MAIL", "530 Log in", times=1)
+    send(gateway, subject="Third")
+    assert [sent.message["subject"] for sent in user.sent] == [
+        "First", "Second", "Third"]
 
 
 def test_the_servers_size_limit_is_obeyed(serve, smtp_relay):
