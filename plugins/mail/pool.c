@@ -283,13 +283,16 @@ may_log_in(const struct endpoint *endpoint, struct error *err)
 	if (left <= 0)
 		return true;
 	error_set(err, ERROR_UPSTREAM_AUTH, "authentication_failed",
-	    "The %s server refused this account's credentials. They are not "
-	    "tried again for %d seconds, or until the operator reloads%s.",
+	    "This account's %s credentials were refused. They are not tried "
+	    "again for %d seconds, or until the operator reloads.",
 	    mail_protocol_name(endpoint->protocol),
-	    (int)(left / G_TIME_SPAN_SECOND) + 1,
-	    oauth2_in_use(endpoint->account) ?
-	        " after `arbiter-server oauth login`" :
-	        "");
+	    (int)(left / G_TIME_SPAN_SECOND) + 1);
+	/* The cause is not kept, and may have been met by another worker. */
+	if (oauth2_in_use(endpoint->account))
+		error_append(err,
+		    "The operator should check oauth2.client_id and "
+		    "client_secret and, if those are right, run "
+		    "`arbiter-server oauth login`.");
 	return error_retry(err, TRANSIENT_NO, REPLAY_SAFE);
 }
 

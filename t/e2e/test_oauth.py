@@ -128,6 +128,8 @@ def test_a_wrong_client_is_not_taken_for_a_void_sign_in(sign_in, serve):
     gateway = serve(imap={"oauth2": {"client_secret": "mistyped"}})
     message = gateway.fails("imap:list_folders").message
     assert "client_secret" in message and "oauth login" not in message
+    message = gateway.fails("imap:list_folders").message
+    assert "not tried again" in message and "client_secret" in message
 
 
 @pytest.mark.parametrize("reply, code", [
