@@ -276,6 +276,26 @@ def test_forwarding_attaches_each_message_whole(serve, user, mailbox):
     assert mailbox.flags(uids[0]) == set()
 
 
+@pytest.mark.parametrize("rest, expected", [
+    (b"\r\nBcc: body\r\n", b"\r\nBcc: body\r\n"),
+    (b"Bcc: secret", b""),
+    (b"Z: end", b"Z: end"),
+], ids=["body", "ends-in-bcc", "ends-in-another"])
+def test_a_forward_reveals_no_bcc(serve, user, mailbox, rest, expected):
+    blind = [b"Bcc: secret@example.org,\r\n secret\r\n\tsecret\r\n",
+             b"RESENT-bcc:secret\r\n", b"bCC \t: secret\r\n", b"Bcc:\r\n"]
+    plain = [b"Bcc-Count: 1\r\n", b"X-Bcc: 1\r\n Bcc: folded\r\n", b"A:\r\n",
+             b"Resent-To: a@example.org\r\n"]
+    # So many that the pieces in which they stream end at all sorts of places.
+    fields = blind + random.Random(1).choices(blind + plain, k=60_000)
+    uid = mailbox.add(b"".join(fields) + rest)
+    send(serve(smtp_policy=FORWARDING), forward=[stored(uid)])
+    enclosed = re.search(rb"message/rfc822.*?\r\n\r\n(.*)\r\n--",
+                         user.sent[0].content, re.DOTALL)[1]
+    kept = b"".join(field for field in fields if field in plain) + expected
+    assert enclosed.split(b"\n") == kept.split(b"\n")
+
+
 def test_a_message_that_smtp_cannot_carry_goes_as_a_file(serve, user, mailbox):
     raw = b"Subject: Long\r\n\r\n" + b"x" * 70000 + b"\r\n"
     send(serve(smtp_policy=FORWARDING), forward=[stored(mailbox.add(raw))])

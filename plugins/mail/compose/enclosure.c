@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "plugins/mail/compose/bcc.h"
 #include "plugins/mail/compose/header.h"
 #include "shared/artifacts.h"
 #include "shared/media_type.h"
@@ -299,6 +300,9 @@ enclosure_stream(struct call *call, const struct letter *letter,
 	struct labeller labeller = { enclosure, sink };
 	const struct mailbox_sink labelled = { label, pass_on, &labeller };
 
+	if (enclosure->message != NULL && enclosure->attachment_id == NULL)
+		return bcc_stream_without(
+		    letter->stored, enclosure->message, &labelled, err);
 	if (enclosure->message != NULL)
 		return letter->stored->stream(enclosure->message,
 		    enclosure->attachment_id, &labelled, err);
