@@ -205,6 +205,20 @@ def test_a_message_with_no_author_is_not_taken_for_our_own(gateway, mailbox):
     assert "nobody else" in error.message
 
 
+@pytest.mark.parametrize("count, name", [(700, "P"), (400, "P" * 200)],
+                         ids=["many-addresses", "long-header"])
+def test_no_recipient_is_taken_from_a_header_that_was_cut(
+        gateway, user, mailbox, count, name):
+    people = ",\r\n ".join(f"{name} <p{n}@example.com>" for n in range(count))
+    uid = mailbox.add(
+        f"From: {user.address}\r\nTo: {people}\r\n\r\nx\r\n".encode())
+    for way in ({"to": None}, {"reply_all": True}):
+        error = refusal(gateway, reply_to_message=stored(uid), **way)
+        assert error.status == 422 and "to and cc yourself" in error.message
+    reply(gateway, uid, reply_all=True, to=[FRIEND], cc=[])
+    assert [sent.recipients for sent in user.sent] == [[FRIEND]]
+
+
 def test_derived_recipients_pass_the_same_policy(serve, user, mailbox):
     gateway = serve(smtp_policy={
         "recipient_policy": {"allowed_domain_patterns": ["example.org"]},

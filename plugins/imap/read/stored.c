@@ -109,6 +109,7 @@ describe_for_reply(const struct envelope *envelope)
 	value_put(headers, "reply_to", describe_mailboxes(envelope->reply_to));
 	value_put(headers, "to", describe_mailboxes(envelope->to));
 	value_put(headers, "cc", describe_mailboxes(envelope->cc));
+	value_put_bool(headers, "incomplete", envelope->incomplete);
 	value_put_string(headers, "message_id", envelope->message_id);
 	/* RFC 5322 lets In-Reply-To stand in for them. */
 	value_put(headers, "references",

@@ -114,6 +114,21 @@ derive_cc(struct letter *letter, json_object *headers, struct error *err)
 	    derive(letter->cc, value_get(headers, "cc"), seen, err);
 }
 
+static bool
+derive_recipients(
+    struct letter *letter, json_object *headers, struct error *err)
+{
+	bool needs_to = letter->to->len == 0;
+
+	if ((needs_to || letter->copies_all) &&
+	    value_bool(headers, "incomplete"))
+		return error_invalid(err,
+		    "The message in reply_to_message has more addresses or a "
+		    "longer header than can be read. Give to and cc yourself.");
+	return (!needs_to || derive_to(letter, headers, err)) &&
+	    (!letter->copies_all || derive_cc(letter, headers, err));
+}
+
 static char *
 reply_subject(const char *original)
 {
@@ -167,9 +182,7 @@ letter_resolve(struct call *call, struct letter *letter, struct error *err)
 	if (letter->answered == NULL || letter->references != NULL)
 		return true;
 	headers = letter->stored->reply_headers(letter->answered, err);
-	if (headers == NULL ||
-	    (letter->to->len == 0 && !derive_to(letter, headers, err)) ||
-	    (letter->copies_all && !derive_cc(letter, headers, err)))
+	if (headers == NULL || !derive_recipients(letter, headers, err))
 		return false;
 	if (letter->subject == NULL)
 		letter->subject =
