@@ -39,6 +39,5 @@ enum mailbox_outcome {
 enum mailbox_outcome mailbox_save_copy(struct call *call,
     struct imap_folder *folder, int fd, uint64_t size, struct error *err);
 
-/* For the composer. reply_headers() adds incomplete: true if a limit cut them.
- */
+/* For the composer. */
 extern const struct stored_mail mailbox_stored_mail;

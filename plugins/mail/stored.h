@@ -31,7 +31,7 @@ struct stored_mail {
 	 * A new {subject, from, reply_to, to, cc, message_id, references},
 	 * decoded. subject and message_id are strings, and the rest are arrays
 	 * of them. An address is "Name <local@domain>" or bare. All of it is a
-	 * stranger's text.
+	 * stranger's text. The member incomplete says whether a limit cut it.
 	 */
 	json_object *(*reply_headers)(
 	    struct mailbox_message *message, struct error *err);

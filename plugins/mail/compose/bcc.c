@@ -47,7 +47,7 @@ judge_line(struct filter *filter)
 		filter->dropping = starts_bcc(start);
 	if (!filter->dropping)
 		g_string_append_len(
-		    filter->kept, start, (gssize)filter->column);
+		    filter->kept, start, (ssize_t)filter->column);
 }
 
 static void
