@@ -272,18 +272,46 @@ def test_other_mail_is_moved_while_one_move_waits(gateway, imap_relay, mailbox):
     assert slow.result()["ok"] and len(mailbox.uids("Trash")) == 2
 
 
+@pytest.mark.parametrize("hidden", [(), ("MOVE",)])
 def test_a_message_that_leaves_just_before_its_move(
-        gateway, imap_relay, mailbox):
+        gateway, imap_relay, mailbox, hidden):
+    imap_relay.hide(*hidden)
     mailbox.fill(3)
-    imap_relay.on_command("^UID MOVE", lambda _: mailbox.remove(1), times=1)
+    imap_relay.on_command("^UID (MOVE|COPY)", lambda _: mailbox.remove(1),
+                          times=1)
     result = gateway.call(DELETE, message_ids=[1, 2, 3])
     assert (result["count"], result["not_found"]) == (2, ["1"])
     assert mailbox.subjects("Trash") == ["Message 2", "Message 3"]
 
-    # Cyrus says OK, and leaves out the COPYUID that it otherwise gives.
-    uid, = mailbox.fill(1)
-    imap_relay.answer("^UID MOVE", "OK Completed")
-    assert gateway.fails(DELETE, message_id=uid).status == 404
+
+def test_a_move_that_left_mail_behind_is_no_success(
+        gateway, imap_relay, mailbox):
+    def halve(command):
+        command.data = command.data.replace(b" 1:4 ", b" 3:4 ")
+
+    mailbox.fill(4)
+    imap_relay.on_command("^UID MOVE", halve, times=1)
+    error = gateway.fails(DELETE, message_ids=[1, 2, 3, 4])
+    assert (error.details["done"], error.replay) == (["3", "4"], "unknown")
+    imap_relay.answer("^UID MOVE", "* OK [COPYUID 14  ]\r\nOK Completed")
+    assert gateway.fails(DELETE, message_id=1).code == "upstream_rejected"
+
+
+def test_a_report_of_a_move_with_no_tag(gateway, imap_relay, mailbox):
+    mailbox.fill(1)
+    imap_relay.rewrite(rb"\A\* OK (\[COPYUID [^]]*\])[^\r]*", rb"\1")
+    assert gateway.call(DELETE, message_id=1)["new_ids"] == {"1": "1"}
+
+
+def test_gmail_destroys_only_in_its_trash(gateway, imap_relay, mailbox):
+    imap_relay.offer("X-GM-EXT-1")
+    mailbox.fill(1)
+    error = gateway.fails(DELETE, message_id=1, permanent=True)
+    assert (error.domain_code, mailbox.uids()) == (
+        "unsupported_capability", [1])
+    gateway.call(DELETE, message_id=1)
+    gateway.call(DELETE, folder="Trash", message_id=1, permanent=True)
+    assert mailbox.uids() == mailbox.uids("Trash") == []
 
 
 def renumber(mailbox, folder):

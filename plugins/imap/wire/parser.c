@@ -239,6 +239,10 @@ end_line(struct imap_parser *parser, struct imap_response **response,
 		g_string_truncate(line, line->len - 1);
 	if (line->len == 0)
 		return true;
+	/* Exchange has sent the report of a MOVE with nothing before it. */
+	if (parser->literals == NULL &&
+	    g_str_has_prefix(line->str, "[COPYUID "))
+		g_string_prepend(line, "* OK ");
 	if (parser->literals == NULL)
 		imap_read_head(line, &parser->head);
 	if (cut_literal_mark(parser, &size))

@@ -7,7 +7,7 @@
 #include "shared/clock.h"
 #include "shared/store.h"
 
-#define MOVE_TRIES 2
+#define TRIES 2
 #define LOCK_WAIT_SECONDS 30
 
 static const char *const deleted[] = { "\\Deleted", NULL };
@@ -82,22 +82,51 @@ read_report(struct removal *removal, const struct imap_exchange *exchange,
 	return taken;
 }
 
-/*
- * After a test of what is there, what was not moved has gone elsewhere, unless
- * the server does not tell what it moves.
- */
-static void
-settle_move(struct imap *imap, struct removal *removal, const GArray *moved)
+/* A login without the right to expunge may be told OK all the same. */
+static bool
+confirm_gone(struct imap *imap, const struct batch *batch, struct error *err)
 {
-	bool reports = imap_reports_moves(imap, removal->destination);
+	g_autoptr(ImapExchange) exchange = imap_exchange_new();
+	g_autoptr(GArray) left = NULL;
 
-	if (moved->len == 0 && !reports)
-		batch_advance(&removal->batch, NULL);
-	g_array_set_size(removal->batch.pending, 0);
-	imap_set_reports_moves(imap, removal->destination, moved->len > 0);
+	imap_ask(exchange, "UID FETCH %U (UID)", batch->pending);
+	if (!imap_run(imap, exchange, err))
+		return false;
+	left = imap_fetched_uids(exchange);
+	for (size_t i = 0; i < left->len; i++)
+		if (imap_uids_have(
+		        batch->pending, g_array_index(left, uint32_t, i)))
+			return imap_cannot_change(
+			    batch->folder, "which messages are", err);
+	return true;
 }
 
-/* Leaves pending what needs the folder opened, and another try. */
+/*
+ * After a test of what is there. What was not reported, and has gone, was taken
+ * by another client, unless the server reported nothing at all.
+ */
+static bool
+settle_move(struct imap *imap, struct removal *removal, bool reported,
+    struct error *err)
+{
+	struct batch *batch = &removal->batch;
+
+	imap_set_reports_moves(imap, removal->destination, reported);
+	if (batch->pending->len > 0 && !confirm_gone(imap, batch, err))
+		return error_retry(err, err->transient, REPLAY_UNKNOWN);
+	if (!reported)
+		batch_advance(batch, NULL);
+	g_array_set_size(batch->pending, 0);
+	return true;
+}
+
+/* Another client took some away, which fails the command for the rest too. */
+static bool
+may_try_again(const struct imap_command *command, bool is_last)
+{
+	return !is_last && imap_replied(command, "EXPUNGEISSUED");
+}
+
 static bool
 send_move(
     struct imap *imap, struct removal *removal, bool is_last, struct error *err)
@@ -118,52 +147,11 @@ send_move(
 	if (!answered)
 		return false;
 	batch_advance(batch, moved);
-	if (imap_succeeded(move) && batch->opening != NULL)
-		settle_move(imap, removal, moved);
-	batch->opening = NULL;
-	/* Another client may have taken some away. */
-	return imap_succeeded(move) ||
-	    (!is_last && imap_replied(move, "EXPUNGEISSUED")) ||
-	    write_refused_by(imap, move, removal->destination, err);
-}
-
-static bool
-move_part(struct imap *imap, void *data, struct error *err)
-{
-	struct removal *removal = data;
-	struct batch *batch = &removal->batch;
-
-	/* Nothing was tested first, so what is not reported stays pending. */
-	if (imap_in_run(imap, batch->folder, batch->uidvalidity) &&
-	    imap_reports_moves(imap, removal->destination) &&
-	    !send_move(imap, removal, false, err))
-		return false;
-	for (int try = 1; batch->pending->len > 0; try++)
-		if (!batch_open(imap, batch, err) ||
-		    (batch->pending->len > 0 &&
-		        !send_move(imap, removal, try == MOVE_TRIES, err)))
-			return false;
-	return true;
-}
-
-/* Leaves pending only what is safely in the destination. */
-static bool
-copy(struct imap *imap, struct removal *removal, struct error *err)
-{
-	g_autoptr(ImapExchange) exchange = imap_exchange_new();
-	const struct imap_command *command =
-	    ask_to_send(exchange, removal, "COPY");
-	g_autoptr(GArray) copied = NULL;
-
-	if (!imap_change(imap, exchange, err))
-		return false;
-	if (!imap_succeeded(command))
-		return write_refused_by(
-		    imap, command, removal->destination, err);
-	copied = read_report(removal, exchange, command);
-	if (copied->len > 0)
-		batch_narrow(&removal->batch, copied);
-	return true;
+	if (!imap_succeeded(move))
+		return may_try_again(move, is_last) ||
+		    write_refused_by(imap, move, removal->destination, err);
+	return batch->opening == NULL ||
+	    settle_move(imap, removal, moved->len > 0, err);
 }
 
 static size_t
@@ -178,25 +166,6 @@ count_expunges(const struct imap_exchange *exchange)
 		count += g_str_equal(response->name, "EXPUNGE");
 	}
 	return count;
-}
-
-/* A login without the right to expunge may be told OK all the same. */
-static bool
-confirm_gone(struct imap *imap, const struct batch *batch, struct error *err)
-{
-	g_autoptr(ImapExchange) exchange = imap_exchange_new();
-	g_autoptr(GArray) left = NULL;
-
-	imap_ask(exchange, "UID FETCH %U (UID)", batch->pending);
-	if (!imap_run(imap, exchange, err))
-		return false;
-	left = imap_fetched_uids(exchange);
-	for (size_t i = 0; i < left->len; i++)
-		if (imap_uids_have(
-		        batch->pending, g_array_index(left, uint32_t, i)))
-			return imap_cannot_change(
-			    batch->folder, "which messages are", err);
-	return true;
 }
 
 /* Removes the pending messages, as the steps from this one on. */
@@ -222,21 +191,87 @@ expunge(struct imap *imap, struct batch *batch,
 }
 
 static bool
-expunge_part(struct imap *imap, void *data, struct error *err)
+copy_and_expunge(
+    struct imap *imap, struct removal *removal, bool is_last, struct error *err)
 {
-	struct removal *removal = data;
+	g_autoptr(ImapExchange) exchange = imap_exchange_new();
+	const struct imap_command *command =
+	    ask_to_send(exchange, removal, "COPY");
+	g_autoptr(GArray) copied = NULL;
+
+	if (!imap_change(imap, exchange, err))
+		return false;
+	if (!imap_succeeded(command))
+		return may_try_again(command, is_last) ||
+		    write_refused_by(imap, command, removal->destination, err);
+	/* Only what is safely in the destination may go. */
+	copied = read_report(removal, exchange, command);
+	if (copied->len > 0)
+		batch_narrow(&removal->batch, copied);
+	return expunge(imap, &removal->batch, &moving, 1, err);
+}
+
+static bool
+uses_move(const struct imap *imap, const struct removal *removal)
+{
+	return removal->destination != NULL && imap_has(imap, "MOVE");
+}
+
+/* Leaves pending what needs another try. */
+static bool
+try_removal(
+    struct imap *imap, struct removal *removal, bool is_last, struct error *err)
+{
 	struct batch *batch = &removal->batch;
 
 	if (!batch_open(imap, batch, err))
 		return false;
 	if (batch->pending->len == 0)
 		return true;
+	if (uses_move(imap, removal))
+		return send_move(imap, removal, is_last, err);
 	if (!batch_may_store(batch, deleted, err))
 		return false;
-	if (removal->destination == NULL)
-		return expunge(imap, batch, &destroying, 0, err);
-	return copy(imap, removal, err) &&
-	    expunge(imap, batch, &moving, 1, err);
+	return removal->destination != NULL ?
+	    copy_and_expunge(imap, removal, is_last, err) :
+	    expunge(imap, batch, &destroying, 0, err);
+}
+
+static bool
+remove_part(struct imap *imap, void *data, struct error *err)
+{
+	struct removal *removal = data;
+	struct batch *batch = &removal->batch;
+
+	/* Nothing was tested first, so what is not reported stays pending. */
+	if (uses_move(imap, removal) &&
+	    imap_in_run(imap, batch->folder, batch->uidvalidity) &&
+	    imap_reports_moves(imap, removal->destination) &&
+	    !send_move(imap, removal, false, err))
+		return false;
+	for (int try = 1; batch->pending->len > 0; try++) {
+		if (!try_removal(imap, removal, try == TRIES, err))
+			return false;
+		batch->opening = NULL;
+	}
+	return true;
+}
+
+/* Elsewhere Gmail's expunge takes off a label, and says OK all the same. */
+static bool
+can_destroy(const struct imap *imap, const struct imap_folder *folder,
+    struct error *err)
+{
+	static const char *const final[] = { "TRASH", "JUNK", "DRAFTS", NULL };
+
+	if (!imap_has(imap, "X-GM-EXT-1") ||
+	    (folder->kind != NULL && g_strv_contains(final, folder->kind)))
+		return true;
+	error_set(err, ERROR_PLUGIN, "unsupported_capability",
+	    "Gmail would keep this mail in All Mail. Delete it without "
+	    "permanent, and then with permanent in the trash. Nothing was "
+	    "changed.");
+	return error_retry(err, TRANSIENT_NO, REPLAY_SAFE);
 }
 
 int
@@ -251,6 +286,10 @@ removal_lock(const struct removal *removal, struct error *err)
 	        g_array_index(uids, uint32_t, uids->len - 1),
 	        clock_in_seconds(LOCK_WAIT_SECONDS), err);
 
+	if (lock < 0 && err->code == ERROR_CONFLICT)
+		error_set(err, ERROR_CONFLICT, "move_in_progress",
+		    "Another call is still moving or deleting mail in this "
+		    "folder. Nothing was changed; try again later.");
 	if (lock < 0)
 		error_retry(err, TRANSIENT_YES, REPLAY_SAFE);
 	return lock;
@@ -264,14 +303,13 @@ removal_run(struct imap *imap, struct removal *removal, struct error *err)
 
 	removal->new_ids =
 	    call_own(batch->call, json_object_new_object(), value_release);
-	if (moves && !imap_find_folder(imap, removal->destination, err))
+	if (moves ? !imap_find_folder(imap, removal->destination, err) :
+	            !can_destroy(imap, batch->folder, err))
 		return false;
-	if (moves && imap_has(imap, "MOVE"))
-		return batch_run(imap, batch, move_part, removal, err);
-	if (!imap_has(imap, "UIDPLUS"))
+	if (!uses_move(imap, removal) && !imap_has(imap, "UIDPLUS"))
 		return imap_lacks(
 		    "UIDPLUS", "to remove one message and spare others", err);
-	return batch_run(imap, batch, expunge_part, removal, err);
+	return batch_run(imap, batch, remove_part, removal, err);
 }
 
 json_object *
