@@ -210,6 +210,8 @@ def test_a_folder_that_will_not_open_is_skipped_and_named(
     imap_relay.answer("SEARCH", "NO Not now")
     assert gateway.fails(SEARCH, query="Body",
                          folders=["*"]).code == "upstream_rejected"
+    result = gateway.call(GET, message_id=1, thread=True)
+    assert len(result["thread"]) == 1 and result["thread_truncated"] is True
 
 
 def of_many_parts(count):

@@ -180,7 +180,10 @@ search_shelf(struct thread *thread, struct shelf *shelf, struct error *err)
 	unsigned first = thread->items->len;
 
 	if (!find_in(thread, shelf, err)) {
-		if (!shelf->refused)
+		/* Some servers will not search these headers. */
+		if (!shelf->refused &&
+		    (err->code != ERROR_UPSTREAM_REJECTED ||
+		        shelf->desk->imap == NULL))
 			return false;
 		error_clear(err);
 		thread->truncated = true;
