@@ -74,6 +74,9 @@ bool store_put(
 /* A descriptor, which the store keeps, for the directory of a table's files. */
 int store_directory(const char *table);
 
+/* Fails if the disk is so full that the next record might not fit. */
+bool store_has_room(struct error *err);
+
 /* A new file there, with no name and mode 0600; or -1. The caller closes it. */
 int store_scratch_file(const char *table, struct error *err);
 

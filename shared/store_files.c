@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "shared/crypto.h"
@@ -12,6 +13,20 @@
 #define LOCK_FILE "locks"
 #define LOCK_POLL_MICROSECONDS 2000
 #define PIECE_BYTES 65536
+#define ROOM_BYTES 262144
+
+bool
+store_has_room(struct error *err)
+{
+	struct statvfs disk;
+
+	if (fstatvfs(store_directory(STORE_COMMON), &disk) != 0)
+		return store_file_error(err, "look for room", errno);
+	/* Some file systems count no blocks. */
+	return disk.f_blocks == 0 ||
+	    (uint64_t)disk.f_bavail * disk.f_frsize >= ROOM_BYTES ||
+	    store_file_error(err, "find room", ENOSPC);
+}
 
 int
 store_scratch_file(const char *table, struct error *err)

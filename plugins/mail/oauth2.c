@@ -107,6 +107,9 @@ refresh(const struct account *account, const char *key, const char *rotated,
 	g_autoptr(GString) form = g_string_new("grant_type=refresh_token");
 	g_auto(Grant) grant = { 0 };
 
+	/* A token that is spent must be sure of a place for its successor. */
+	if (!store_has_room(err))
+		return NULL;
 	grant_form_add(form, "refresh_token",
 	    rotated != NULL ? rotated : value_string(oauth2, "refresh_token"));
 	if (!grant_request(oauth2,

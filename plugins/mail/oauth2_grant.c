@@ -63,6 +63,13 @@ grant_error_timeout(struct error *err)
 }
 
 static bool
+fail_for_now(struct error *err)
+{
+	return fail(err, ERROR_UPSTREAM_UNAVAILABLE, "connection_failed",
+	    TRANSIENT_YES, "is unavailable");
+}
+
+static bool
 fail_to_understand(struct error *err)
 {
 	return fail(err, ERROR_UPSTREAM_PROTOCOL, "invalid_response",
@@ -107,11 +114,13 @@ read_reply(long status, const char *body, size_t length, struct grant *grant,
 	int64_t lifetime;
 
 	if (status == 429 || status >= 500)
-		return fail(err, ERROR_UPSTREAM_UNAVAILABLE,
-		    "connection_failed", TRANSIENT_YES, "is unavailable");
+		return fail_for_now(err);
 	if (!json_decode(body, length, &reply, err))
 		return fail_to_understand(err);
 	code = value_string(reply, "error");
+	if (g_strcmp0(code, "temporarily_unavailable") == 0 ||
+	    g_strcmp0(code, "server_error") == 0)
+		return fail_for_now(err);
 	if (code != NULL)
 		return fail_refused(err, code, grant);
 	access = value_string(reply, "access_token");

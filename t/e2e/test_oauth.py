@@ -4,6 +4,7 @@ import contextlib
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -11,6 +12,7 @@ import pytest
 from lab.caller import CallError
 from lab.deployment import program
 from lab.manual import examples
+from lab.namespaces import with_mounts
 from lab.oauth import CLIENT_ID, OAuthLab
 from lab.process import PATIENCE, wait_for
 from lab.site import PASSWORD_MARK
@@ -110,6 +112,19 @@ def test_a_rotated_token_is_stored_before_it_is_used(sign_in, serve, user,
     assert sign_in.requests == 2
 
 
+def test_a_full_disk_spends_no_token(sign_in, serve, deployment):
+    deployment.plugin_data_dir.mkdir(parents=True)
+    gateway = serve(prefix=with_mounts(
+        ["-t", "tmpfs", "-o", "size=1m", "small", deployment.plugin_data_dir]))
+    ballast = Path(f"/proc/{gateway.pid}/root{deployment.plugin_data_dir}/fill")
+    with pytest.raises(OSError):
+        ballast.write_bytes(bytes(2 << 20))
+    assert gateway.fails("imap:list_folders").code == "resource_exhausted"
+    ballast.unlink()
+    read(gateway)
+    assert sign_in.requests == 1
+
+
 def test_a_void_sign_in_says_how_to_get_another(lab, sign_in, gateway, user):
     sign_in.refresh_token = None
     for _ in range(3):
@@ -133,6 +148,7 @@ def test_a_wrong_client_is_not_taken_for_a_void_sign_in(sign_in, serve):
 
 
 @pytest.mark.parametrize("reply, code", [
+    ((400, {"error": "temporarily_unavailable"}), "upstream_unavailable"),
     ((503, b"<html>"), "upstream_unavailable"),
     ((429, {"error": "slow_down"}), "upstream_unavailable"),
     ((200, b"<html>"), "upstream_protocol_error"),
