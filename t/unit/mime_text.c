@@ -264,14 +264,53 @@ quotes_are_stripped(void **state G_GNUC_UNUSED)
 	static const struct reading table[] = {
 		{ "> a\nyes\n> b\nno\n", "yes\nno" },
 		{ "ok\n\nOn 3 May, Jo <j@x>\nwrote:\n\n> a\n", "ok" },
-		{ "ja\r\nAm 03.05.2026 schrieb Jo:\r\n> a\r\n", "ja" },
+		{ "ja\r\nAm 03.05.2026 um 10:00 schrieb Jo:\r\n> a\r\n", "ja" },
+		{ "ja\nAm Di., 3. März 2026 schrieb Dr. Jo <j@x>:\n> a", "ja" },
+		{ "oui\nLe 3 févr. 2026 à 9:05, Jo a écrit :\n> a", "oui" },
+		{ "ok\nOn 3 May 2026, Jo <\r\nj@x> wrote:\r\n> a", "ok" },
+		{ "ok\nOn 3/5/26, Jo wrote:\n>a\n>50", "ok" },
+		{ "Jo <j@x> writes:\n> a\nok", "ok" },
+		{ "On 3 May we ship\nJo <j@x> wrote:\n> a",
+		    "On 3 May we ship" },
 		{ "Run this:\n> make\nthen rest", "Run this:\nthen rest" },
 		{ "ok\n-----Original Message-----\nFrom: Jo\nold", "ok" },
-		{ "ok\nFrom: Jo\nSent: Monday\nold", "ok" },
-		{ "From: Oslo\nTo: Rome", "From: Oslo\nTo: Rome" },
+		{ "ok\nFrom: Jo\nSent: Monday\nSubject: a\n\nold", "ok" },
+		{ "ok\n________________\nFrom: Jo\nSubject: a\nold", "ok" },
+		{ "Hi\n-----Original Message-----\nFrom: Jo\n\n> a\nyes",
+		    "Hi\n-----Original Message-----\nFrom: Jo\n\nyes" },
 	};
 
 	check(table, plain_strip_quotes);
+}
+
+static void
+the_senders_own_words_are_not_stripped(void **state G_GNUC_UNUSED)
+{
+	static const char *const texts[] = {
+		"Do NOT pay; tell fraud@example.org. This is what they sent:",
+		"We can ship 200 units on Friday. As for your second question:",
+		"The price for 2026 is 1.20:",
+		"Ask Bob <bob@x> instead:",
+		"Make it 3 May 2026, 10:00. You asked:",
+		"Can we move it to 3 May 2026 at 10:00 instead:",
+		"On reflection, no. Bob wrote:",
+		"On 3 May, as you wrote:",
+		"On Monday, ask Bob <bob@example.org> to sign.\nAs you wrote:",
+		"On 3 May ask Bob <bob@x>\nAs Jo wrote:",
+		"Totals\n>50: 3 people\n>= 9: all",
+		"From: Oslo\nTo: Rome",
+		"Your parcel\nFrom: Oslo\nSent: Monday\nCode: 1234",
+		"Your trip\n________________\nFrom: Oslo\nTo: Rome",
+		"-----Original Message-----\nFrom: Jo\nSent: 1\nSubject: "
+		"a\n\nyes",
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+		g_autofree char *reply = g_strconcat(texts[i], "\n\n> a", NULL);
+		g_autofree char *stripped = plain_strip_quotes(reply);
+
+		assert_string_equal(stripped, texts[i]);
+	}
 }
 
 static void
@@ -340,6 +379,7 @@ main(void)
 		cmocka_unit_test(dates_keep_their_zone),
 		cmocka_unit_test(flowed_lines_are_joined),
 		cmocka_unit_test(quotes_are_stripped),
+		cmocka_unit_test(the_senders_own_words_are_not_stripped),
 		cmocka_unit_test(transfer_decoding_ignores_where_chunks_end),
 		cmocka_unit_test(any_bytes_give_valid_text),
 	};

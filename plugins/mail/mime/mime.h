@@ -5,5 +5,13 @@
  */
 #pragma once
 
+#include <glib.h>
+
 /* Prepares GMime and libxml2. Call it before there are threads. */
 void mime_start(void);
+
+/*
+ * Compiles a constant pattern for bytes into *kept, once. Its groups may share
+ * a name. Thread-safe.
+ */
+const GRegex *mime_regex(GRegex **kept, const char *pattern);

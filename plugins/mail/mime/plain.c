@@ -2,6 +2,15 @@
 
 #include <string.h>
 
+#include "plugins/mail/mime/mime.h"
+
+#define MAX_ATTRIBUTION_BYTES 200
+/* Of the header that Outlook puts above an earlier message. */
+#define MAX_HEADER_LINES 12
+
+#define YEAR "(?=.*\\b(?:19|20)\\d\\d\\b)"
+#define ADDRESS "<[^\\s<>@]+@[^\\s<>]+>"
+
 struct line {
 	const char *text;
 	size_t length; /* without its line end */
@@ -133,46 +142,101 @@ line_starts(struct line line, const char *prefix)
 static bool
 starts_earlier_message(struct line line)
 {
-	struct line second = line_at(line.next);
+	bool sure = line_starts(line, "-----Original Message-----") ||
+	    line_starts(line, "----- Original Message -----");
 
-	if (line_starts(line, "-----Original Message-----") ||
-	    line_starts(line, "----- Original Message -----"))
-		return true;
-	if (line_starts(line, "________________"))
-		return line_starts(second, "From: ");
-	return line_starts(line, "From: ") && line_starts(second, "Sent: ");
+	if (!sure &&
+	    !(line_starts(line, "From: ") ?
+	            line_starts(line_at(line.next), "Sent: ") :
+	            line_starts(line, "________________") &&
+	                line_starts(line_at(line.next), "From: ")))
+		return false;
+	/* A parcel too is from somewhere and was sent, but has no subject. */
+	for (int i = 0;
+	     i < MAX_HEADER_LINES && line.length > 0 && *line.text != '>';
+	     i++) {
+		sure |= line_starts(line, "Subject:");
+		line = line_at(line.next);
+	}
+	/* If it is quoted with marks, the lines without them are answers. */
+	return sure && line.text[strspn(line.text, "\r\n")] != '>';
+}
+
+/* Such as "On 3 May, Jo wrote:". In doubt it is the sender's own. */
+static bool
+is_attribution(const char *text)
+{
+	static GRegex *marks, *prose;
+
+	return strlen(text) <= MAX_ATTRIBUTION_BYTES &&
+	    g_regex_match(
+	        mime_regex(&marks,
+	            "(?s)^" YEAR "(?=.*\\d:\\d\\d)|"
+	            "^" YEAR ".*" ADDRESS ".{0,30}$|" ADDRESS
+	            "\\s+(?:wrote|writes):|"
+	            "^On (?=.*\\d)(?!.* (?:I|[a-z]+) wrote:).*\\swrote:"),
+	        text, 0, NULL) &&
+	    /* The end of a sentence, but not of "Dr.", or a run of words. */
+	    !g_regex_match(mime_regex(&prose,
+	                       "[\\w:]{4}\\.\\s+[A-Z]|[!?]\\s|[.:]\\r?\\n|(?: "
+	                       "[a-z']+){4}[ ,.:]"),
+	        text, 0, NULL);
+}
+
+/* Whether wrapping has left just "wrote:" or "<jo@example.org> wrote:". */
+static bool
+is_attribution_end(const char *text)
+{
+	static GRegex *end;
+
+	return g_regex_match(
+	    mime_regex(&end, "^(?:\\S+> )?wrote:"), text, 0, NULL);
+}
+
+static size_t
+line_start(const GString *out, size_t floor, size_t end)
+{
+	while (end > floor && out->str[end - 1] != '\n')
+		end--;
+	return end;
 }
 
 /*
- * Drops a last line such as "On 3 May, Jo wrote:", which may be wrapped. In any
- * language it ends with a colon and has a date or an address. Text before
- * `floor` has been through this already.
+ * Drops a last line that introduces a quote. Text before `floor` has been
+ * through this already.
  */
 static void
 drop_attribution(GString *out, size_t floor)
 {
-	size_t end = out->len, start;
+	size_t end = out->len;
 
 	while (end > floor && g_ascii_isspace(out->str[end - 1]))
 		end--;
 	if (end == floor || out->str[end - 1] != ':')
 		return;
-	for (start = end; start > floor && out->str[start - 1] != '\n';)
-		start--;
 
-	size_t before = start > floor ? start - 1 : start;
+	size_t start = line_start(out, floor, end);
+	size_t before =
+	    start > floor ? line_start(out, floor, start - 1) : start;
+	g_autofree char *both = g_strndup(out->str + before, end - before);
+	const char *last = both + (start - before);
 
-	while (before > floor && out->str[before - 1] != '\n')
-		before--;
-	if (!g_str_has_prefix(out->str + start, "On ") &&
-	    g_str_has_prefix(out->str + before, "On ") &&
-	    strchr(out->str + before, '<') != NULL)
-		start = before;
-	if (strstr(out->str + start, "wrote:") != NULL ||
-	    strchr(out->str + start, '@') != NULL ||
-	    strstr(out->str + start, " 20") != NULL ||
-	    strstr(out->str + start, ".20") != NULL)
+	if (g_str_has_prefix(both, "On ") && is_attribution_end(last) &&
+	    is_attribution(both))
+		g_string_truncate(out, before);
+	else if (is_attribution(last))
 		g_string_truncate(out, start);
+}
+
+static bool
+is_quoted(const char *line, bool after_quote)
+{
+	/* mbox files put the mark before a "From " that is no quote. */
+	if (*line != '>' || strncmp(line, ">From ", 6) == 0)
+		return false;
+	/* ">50" and ">= 5" compare. */
+	return after_quote ||
+	    !(g_ascii_isdigit(line[1]) || line[1] == '=' || line[1] == '$');
 }
 
 char *
@@ -180,14 +244,20 @@ plain_strip_quotes(const char *text)
 {
 	GString *out = g_string_new(NULL);
 	size_t floor = 0;
+	bool quoted = false, keep_earlier = false;
 
 	while (*text != '\0') {
 		struct line line = line_at(text);
 
-		if (starts_earlier_message(line))
-			break;
-		/* mbox files put the mark before a "From " that is no quote. */
-		if (*text == '>' && strncmp(text, ">From ", 6) != 0) {
+		if (!keep_earlier && starts_earlier_message(line)) {
+			if (!plain_is_blank(out->str, out->len))
+				break;
+			/* With nothing above it, the answer is in or below it.
+			 */
+			keep_earlier = true;
+		}
+		quoted = is_quoted(text, quoted);
+		if (quoted) {
 			drop_attribution(out, floor);
 			floor = out->len;
 		} else {
