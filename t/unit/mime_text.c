@@ -72,6 +72,13 @@ mailboxes_are_told_apart(void **state G_GNUC_UNUSED)
 		{ "A <a@x> (c) B <b@x", "A <a@x>|B <b@x>|" },
 		{ "A <a@x> (c), b@x", "A <a@x>|b@x|" },
 		{ "Daemon <>, <>", "Daemon <>|" },
+		/* A mark that is never closed costs no address. */
+		{ "Pat 5\" <p@x>, b@x", "\"Pat 5\\\"\" <p@x>|b@x|" },
+		{ "\"Pat <p@x>, \"Doe, Jo\" <j@x>, \"b@x\" <b@x>",
+		    "\"\\\"Pat\" <p@x>|\"Doe, Jo\" <j@x>|\"b@x\" <b@x>|" },
+		{ "Pat (IT <p@x>, b@x (Bo), c@x",
+		    "\"Pat (IT\" <p@x>|Bo <b@x>|c@x|" },
+		{ "a@x (Al, \"b@x, <c@x(>, d@x", "a@x|b@x|c@x|d@x|" },
 		/* A name cannot pass for the address. */
 		{ "=?utf-8?q?=3Cboss=40x=3E?= <e@y>", "\"<boss@x>\" <e@y>|" },
 		{ "=?utf-8?q?boss=40x?=", "\"boss@x\" <>|" },

@@ -96,8 +96,9 @@ header_scan(const char *bytes, size_t length, const char *const *names,
 	return header_walk(bytes, length, names, count, keep_first, values);
 }
 
-const char *
-header_unquote(const char *text, GString *out)
+/* NULL if it is never closed. */
+static const char *
+unquote(const char *text, GString *out)
 {
 	bool comment = *text++ == '(';
 	size_t depth = 1;
@@ -112,7 +113,26 @@ header_unquote(const char *text, GString *out)
 		if (out != NULL)
 			g_string_append_c(out, *text);
 	}
-	return text;
+	return NULL;
+}
+
+const char *
+header_unquote(const char *text, GString *out)
+{
+	const char *end = unquote(text, out);
+
+	return end != NULL ? end : strchr(text, '\0');
+}
+
+bool
+header_is_balanced(const char *text)
+{
+	while ((text = strpbrk(text, "\"(")) != NULL) {
+		text = unquote(text, NULL);
+		if (text == NULL)
+			return false;
+	}
+	return true;
 }
 
 int

@@ -27,5 +27,8 @@ size_t header_scan(const char *bytes, size_t length, const char *const *names,
  */
 const char *header_unquote(const char *text, GString *out);
 
+/* Whether all its quoted strings and comments are closed. */
+bool header_is_balanced(const char *text);
+
 /* The byte that two hexadecimal digits at text stand for, or -1. */
 int header_hex_byte(const char *text);

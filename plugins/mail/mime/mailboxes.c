@@ -15,6 +15,7 @@ struct pieces {
 	GString *bracketed;
 	bool has_brackets;
 	bool has_at;
+	bool has_stray_mark; /* somewhere in the field */
 };
 
 static void
@@ -66,6 +67,29 @@ add_mailbox(GPtrArray *mailboxes, struct pieces *pieces)
 	pieces_reset(pieces);
 }
 
+/*
+ * Whether a quoted string or a comment starts here. The stray mark is one that
+ * finds no partner before the next mailbox. Looking no further than the next of
+ * its kind keeps this linear.
+ */
+static bool
+opens(const char *at, const struct pieces *pieces)
+{
+	if (*at != '"' && *at != '(')
+		return false;
+	if (!pieces->has_stray_mark)
+		return true;
+
+	const char *end = strpbrk(at + 1, *at == '"' ? "\"" : "()");
+
+	if (end == NULL || *end == '(')
+		return false;
+
+	const char *sign = memchr(at, '@', (size_t)(end - at));
+
+	return sign == NULL || memchr(sign, ',', (size_t)(end - sign)) == NULL;
+}
+
 /* Returns where the closing bracket is, or else the end. */
 static const char *
 read_brackets(const char *at, struct pieces *pieces)
@@ -76,8 +100,7 @@ read_brackets(const char *at, struct pieces *pieces)
 	for (at++; *at != '\0' && *at != '>';) {
 		const char *start = at;
 
-		at = *at == '"' || *at == '(' ? header_unquote(at, NULL) :
-		                                at + 1;
+		at = opens(at, pieces) ? header_unquote(at, NULL) : at + 1;
 		while (g_ascii_isalnum(*start) &&
 		    (g_ascii_isalnum(*at) || *at == '.' || *at == '@'))
 			at++;
@@ -99,8 +122,14 @@ read_text(const char *at, struct pieces *pieces)
 	if (*at == ' ' || *at == '\t') {
 		end = at + strspn(at, " \t");
 		g_string_append_c(pieces->phrase, ' ');
-	} else if (*at == '"') {
+	} else if (opens(at, pieces)) {
 		end = header_unquote(at, pieces->phrase);
+	} else if (*at == '"' || *at == '(') {
+		/* It is no part of an address, nor is what it says of one. */
+		if (pieces->has_at)
+			end = at + strcspn(at, "<,;");
+		g_string_append_len(pieces->phrase, at, end - at);
+		return end;
 	} else {
 		if (at[0] == '@' && at[1] == '[')
 			end = at + strcspn(at, "],");
@@ -131,12 +160,12 @@ mime_mailboxes_add(GPtrArray *mailboxes, const char *field, bool cut)
 	g_autoptr(GString) bare = g_string_new(NULL);
 	g_autoptr(GString) comment = g_string_new(NULL);
 	g_autoptr(GString) bracketed = g_string_new(NULL);
-	struct pieces pieces = { phrase, bare, comment, bracketed, false,
-		false };
+	struct pieces pieces = { phrase, bare, comment, bracketed,
+		.has_stray_mark = !cut && !header_is_balanced(field) };
 
 	for (const char *at = field;
 	     *at != '\0' && mailboxes->len <= MAILBOXES_MAX;) {
-		if (*at == '(') {
+		if (*at == '(' && opens(at, &pieces)) {
 			at = header_unquote(at, comment);
 		} else if (*at == '<') {
 			at = read_brackets(at, &pieces);
