@@ -1,14 +1,12 @@
 #include "plugins/mail/mime/envelope.h"
 
-#include <gmime/gmime.h>
 #include <string.h>
 
 #include "plugins/mail/mime/charset.h"
+#include "plugins/mail/mime/date.h"
 #include "plugins/mail/mime/header.h"
 #include "plugins/mail/mime/mailboxes.h"
 #include "plugins/mail/mime/words.h"
-
-#define MAX_DATE_BYTES 128
 
 enum {
 	SUBJECT,
@@ -36,42 +34,6 @@ struct found {
 	bool at_limit;
 	bool too_many;
 };
-
-static GDateTime *
-parse_date(const char *field)
-{
-	/* Scripts write ISO dates, which GMime would misread. */
-	if (strspn(field, G_CSET_DIGITS) >= 4) {
-		g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
-		GDateTime *date = g_date_time_new_from_iso8601(field, utc);
-
-		if (date != NULL)
-			return date;
-	}
-
-	/* JavaScript writes GMT+0100, whose offset GMime would ignore. */
-	char text[MAX_DATE_BYTES + 1];
-
-	g_strlcpy(text, field, sizeof(text));
-
-	char *zone = strstr(text, "GMT");
-
-	if (zone != NULL && (zone[3] == '+' || zone[3] == '-'))
-		memset(zone, ' ', 3);
-	return g_mime_utils_header_decode_date(text);
-}
-
-static char *
-read_date(const char *field)
-{
-	g_autoptr(GDateTime) date =
-	    field != NULL && strlen(field) <= MAX_DATE_BYTES ?
-	    parse_date(field) :
-	    NULL;
-
-	return date != NULL ? g_mime_utils_header_format_date(date) :
-	                      g_strdup("");
-}
 
 static char **
 read_ids(const char *field)
@@ -141,7 +103,7 @@ envelope_parse(struct envelope *envelope, const char *bytes, size_t length)
 	*envelope = (struct envelope){
 		.subject = words_decode(
 		    fields[SUBJECT] != NULL ? fields[SUBJECT] : ""),
-		.date = read_date(fields[DATE]),
+		.date = date_read(fields[DATE]),
 		.message_id = read_own_id(fields[MESSAGE_ID]),
 		.from = found.mailboxes[FROM],
 		.to = found.mailboxes[TO],
