@@ -265,6 +265,54 @@ def test_the_body_is_what_a_mail_program_would_show(reader):
                 assert found["bytes"] == FORWARDED
 
 
+LONG = "Your invoice is overdue. " * 9 + "Pay."
+STUB = multipart("alternative", plain("See HTML"), html(LONG))
+BLANK = multipart("alternative", plain(" "), html(LONG))
+
+# The parts of a mixed message, and its text with body: text and body: both.
+TWINS = {
+    "a note before a stub": (
+        [plain("Warning"), STUB], f"Warning\n{LONG}", "Warning\nSee HTML"),
+    "a postscript behind a file": (
+        [STUB, binary("a.bin", b"a"), plain("PS")],
+        f"{LONG}\nPS", "See HTML\nPS"),
+    "a stub and an HTML disclaimer": (
+        [STUB, html("Legal")], f"{LONG}\nLegal", "See HTML"),
+    "a blank twin and an HTML disclaimer": (
+        [BLANK, html("Legal")], f"{LONG}\nLegal", f"{LONG}\nLegal"),
+    "a blank twin and a long footer": (
+        [BLANK, plain("f" * 300)], *[f"{LONG}\n{'f' * 300}"] * 2),
+    "a blank twin with much style, and a long footer": (
+        [multipart("alternative", plain(""),
+                   html(f"<style>{'p { margin: 0 } ' * 600}</style>late")),
+         plain("f" * 300)], *[f"late\n{'f' * 300}"] * 2),
+    "each alternative is judged alone": (
+        [multipart("alternative", plain("p" * 200), html("h" * 300)), STUB],
+        f"{'p' * 200}\n{LONG}", f"{'p' * 200}\nSee HTML"),
+    "a twin in pieces": (
+        [multipart("alternative", plain("one"), multipart(
+            "mixed", html("one"), binary("a.bin", b"a"), html("two"))),
+         plain("PS")], "one\ntwo\nPS", "one\nPS"),
+}
+
+
+def test_html_replaces_only_its_own_plain_twin(reader, mailbox):
+    for name, (parts, alone, beside_html) in TWINS.items():
+        raw = multipart("mixed", *parts)
+        assert reader.read(raw)["text_body"] == beside_html, name
+        for uid in mailbox.add(raw), mailbox.add(enlarged(raw)):
+            assert reader.get(uid, body="text")["text_body"] == alone, name
+
+
+def test_the_limit_on_text_from_html_holds_for_all_parts(gateway, mailbox):
+    swelling = html("<blockquote>" * 9 + "x<br>\r\n" * 60_000)
+    uid = mailbox.add(multipart("mixed", plain("start"), *[swelling] * 4))
+    result = gateway.call("imap:get_message", message_id=uid, body="text",
+                          offset=2_200_000)
+    assert result["message"]["text_body"] == ""
+    assert result["body_incomplete"] is True
+
+
 @pytest.mark.parametrize("lines", [1, 20_000])
 def test_a_boundary_that_is_never_found_hides_no_text(reader, gateway, mailbox,
                                                       lines):

@@ -56,18 +56,6 @@ bytes_left(const struct preview *preview)
 	return left;
 }
 
-static struct part *
-first_unfinished(const struct outline *outline, enum part_role role)
-{
-	for (unsigned i = 0; i < outline->leaves->len; i++) {
-		struct part *leaf = outline->leaves->pdata[i];
-
-		if (leaf->role == role && !part_is_at_hand(leaf))
-			return leaf;
-	}
-	return NULL;
-}
-
 static void
 read_snippet(struct preview *preview)
 {
@@ -77,13 +65,9 @@ read_snippet(struct preview *preview)
 	g_free(preview->snippet);
 	preview->snippet = body_snippet(&body);
 	preview->wanted = NULL;
-	if (body.cut && bytes_left(preview) > 0 &&
-	    g_utf8_strlen(preview->snippet, -1) < SNIPPET_CHARS) {
-		preview->wanted = first_unfinished(preview->outline, PART_TEXT);
-		if (preview->wanted == NULL)
-			preview->wanted =
-			    first_unfinished(preview->outline, PART_HTML);
-	}
+	if (bytes_left(preview) > 0 &&
+	    g_utf8_strlen(preview->snippet, -1) < SNIPPET_CHARS)
+		preview->wanted = body.unfinished;
 	body_clear(&body);
 }
 

@@ -12,6 +12,22 @@
 struct joined {
 	GString *text; /* NULL until there is a part */
 	struct html_report report;
+	struct part *unfinished;
+};
+
+/* Leaves that follow one another. */
+struct group {
+	struct part *const *leaves;
+	size_t count;
+};
+
+struct reader {
+	struct joined text;
+	/* Of all HTML, used or not, so that its limit holds for the message. */
+	GString *html_text;
+	GPtrArray *links;
+	bool text_alone;
+	bool saw_plain; /* that is not known to be blank */
 };
 
 /* Returns where the next part's text goes. */
@@ -80,10 +96,12 @@ append_source(struct joined *joined, GString *out, const struct part *leaf)
 
 /* HTML is turned into text, which also yields its links. */
 static void
-add_text(struct joined *joined, const struct part *leaf, GPtrArray *links)
+add_text(struct joined *joined, struct part *leaf, GPtrArray *links)
 {
 	GString *out = next_piece(joined);
 
+	if (joined->unfinished == NULL && !part_is_at_hand(leaf))
+		joined->unfinished = leaf;
 	if (leaf->role == PART_TEXT && !leaf->flowed) {
 		append_source(joined, out, leaf);
 		return;
@@ -101,61 +119,138 @@ add_text(struct joined *joined, const struct part *leaf, GPtrArray *links)
 static size_t
 count_chars(const char *text, size_t most)
 {
-	g_autofree char *start = plain_collapse(text != NULL ? text : "", most);
+	g_autofree char *start = plain_collapse(text, most);
 
 	return (size_t)g_utf8_strlen(start, -1);
 }
 
-static void
-use_text(struct body *body, struct joined *joined)
+static bool
+has_role(struct group group, enum part_role role)
 {
-	g_free(body->text);
-	body->text = take_text(joined);
-	body->hidden_text_removed = joined->report.hidden_text;
-	body->cut = joined->report.cut;
+	for (size_t i = 0; i < group.count; i++)
+		if (group.leaves[i]->role == role)
+			return true;
+	return false;
 }
 
-/* Returns whether HTML has a part in it. */
+static void
+add_texts(struct joined *joined, struct group group, enum part_role role,
+    GPtrArray *links)
+{
+	for (size_t i = 0; i < group.count; i++)
+		if (group.leaves[i]->role == role)
+			add_text(joined, group.leaves[i], links);
+}
+
+static void
+add_report(struct joined *joined, const struct joined *piece)
+{
+	joined->report.hidden_text |= piece->report.hidden_text;
+	joined->report.cut |= piece->report.cut;
+	if (joined->unfinished == NULL)
+		joined->unfinished = piece->unfinished;
+}
+
+/* Adds the HTML's text if it may and that has more than plain_chars. */
 static bool
-read_plain(struct body *body, const GPtrArray *leaves, bool with_lone_html)
+read_html(
+    struct reader *reader, struct group group, bool may_add, size_t plain_chars)
+{
+	if ((!may_add && reader->links == NULL) || !has_role(group, PART_HTML))
+		return false;
+
+	struct joined html = { .text = reader->html_text };
+	size_t start = next_piece(&html)->len;
+
+	add_texts(&html, group, PART_HTML, reader->links);
+	reader->html_text = html.text;
+
+	const char *text = html.text->str + start;
+
+	if (!may_add ||
+	    (plain_chars > 0 &&
+	        count_chars(text, plain_chars + 1) <= plain_chars))
+		return false;
+	g_string_append(next_piece(&reader->text), text);
+	add_report(&reader->text, &html);
+	return true;
+}
+
+/* Adds the group's plain text, or its HTML if that says too little. */
+static void
+read_group(struct reader *reader, struct group group, bool may_use_html)
 {
 	struct joined plain = { 0 };
-	bool has_html = false;
+	size_t enough = reader->text_alone ? BODY_STUB_CHARS : 1;
 
-	for (size_t i = 0; i < leaves->len; i++) {
-		const struct part *leaf = leaves->pdata[i];
-
-		if (leaf->role == PART_TEXT ||
-		    (with_lone_html && leaf->lone_html)) {
-			add_text(&plain, leaf, body->links);
-			has_html |= leaf->lone_html;
-		}
+	add_texts(&plain, group, PART_TEXT, NULL);
+	if (plain.text == NULL) {
+		read_html(reader, group, may_use_html, 0);
+		return;
 	}
-	use_text(body, &plain);
-	return has_html;
+
+	g_autoptr(GString) text = plain.text;
+	size_t chars = count_chars(text->str, enough);
+	/* A blank start says nothing about the rest. */
+	bool too_little =
+	    chars < enough && (reader->text_alone || !plain.report.cut);
+
+	reader->saw_plain |= !too_little;
+	if (read_html(reader, group, too_little, chars)) {
+		if (reader->links != NULL)
+			links_find(reader->links, text->str);
+		return;
+	}
+	add_report(&reader->text, &plain);
+	if (reader->text.text == NULL)
+		reader->text.text = g_steal_pointer(&text);
+	else
+		g_string_append(next_piece(&reader->text), text->str);
 }
 
-/* Takes the HTML's text if it may and that has more than plain_chars. */
-static void
-read_html_text(struct body *body, const GPtrArray *leaves, bool may_replace,
-    size_t plain_chars)
+/* The leaves of one alternative, or one leaf that has no twin. */
+static struct group
+group_at(struct group all, size_t first)
 {
-	struct joined html = { 0 };
+	const struct part *alternative = all.leaves[first]->alternative;
+	size_t end = first + 1;
 
-	for (size_t i = 0; i < leaves->len; i++) {
-		const struct part *leaf = leaves->pdata[i];
+	while (alternative != NULL && end < all.count &&
+	    (all.leaves[end]->alternative == alternative ||
+	        all.leaves[end]->role == PART_ATTACHMENT))
+		end++;
+	return (struct group){ all.leaves + first, end - first };
+}
 
-		if (leaf->role == PART_HTML)
-			add_text(&html, leaf, body->links);
+static void
+clear_string(GString **string)
+{
+	if (*string != NULL)
+		g_string_free(g_steal_pointer(string), TRUE);
+}
+
+static void
+read_text(struct reader *reader, struct group all)
+{
+	bool html_is_left = !has_role(all, PART_TEXT);
+
+	for (size_t i = html_is_left ? all.count : 0; i < all.count;) {
+		struct group group = group_at(all, i);
+		bool wanted =
+		    reader->text_alone || all.leaves[i]->alternative != NULL;
+
+		read_group(reader, group, wanted);
+		html_is_left |= !wanted && has_role(group, PART_HTML);
+		i += group.count;
 	}
-	if (html.text == NULL)
-		return;
-	if (may_replace &&
-	    (plain_chars == 0 ||
-	        count_chars(html.text->str, plain_chars + 1) > plain_chars))
-		use_text(body, &html);
-	else
-		g_string_free(html.text, TRUE);
+	/* With no plain text at all, all of the HTML takes its place. */
+	if (html_is_left && !reader->saw_plain) {
+		clear_string(&reader->text.text);
+		clear_string(&reader->html_text);
+		reader->text = (struct joined){ 0 };
+		read_html(reader, all, true, 0);
+	}
+	clear_string(&reader->html_text);
 }
 
 static void
@@ -177,21 +272,20 @@ void
 body_read(struct body *body, const struct outline *outline,
     struct body_request request)
 {
-	*body = (struct body){ .links = request.links ? links_new() : NULL };
+	struct reader reader = { .links = request.links ? links_new() : NULL,
+		.text_alone = request.text_alone };
 
-	bool has_html = read_plain(body, outline->leaves, request.text_alone);
-	size_t chars =
-	    count_chars(body->text, request.text_alone ? BODY_STUB_CHARS : 1);
-	/* A blank start says nothing about the rest. */
-	bool blank = chars == 0 && !body->cut;
-	bool may_replace = !has_html &&
-	    (blank || (request.text_alone && chars < BODY_STUB_CHARS));
-	g_autofree char *plain = request.links ? g_strdup(body->text) : NULL;
+	read_text(&reader,
+	    (struct group){
+	        (struct part **)outline->leaves->pdata, outline->leaves->len });
 
-	if (may_replace || request.links)
-		read_html_text(body, outline->leaves, may_replace, chars);
-	if (plain != NULL)
-		links_find(body->links, plain);
+	char *text = take_text(&reader.text);
+
+	*body = (struct body){ .text = text,
+		.links = reader.links,
+		.hidden_text_removed = reader.text.report.hidden_text,
+		.cut = reader.text.report.cut,
+		.unfinished = reader.text.unfinished };
 	if (request.links && body->text != NULL)
 		links_find(body->links, body->text);
 	if (request.html)

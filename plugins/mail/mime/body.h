@@ -22,6 +22,8 @@ struct body {
 	GPtrArray *links; /* see links.h; NULL if they were not asked for */
 	bool hidden_text_removed;
 	bool cut; /* there is more than was read */
+	/* The first part of the text that is not all at hand, or NULL. */
+	struct part *unfinished;
 };
 
 void body_read(struct body *body, const struct outline *outline,

@@ -11,7 +11,7 @@ enum {
 struct choice {
 	unsigned wanted;
 	bool named; /* a text part with a file name may be body */
-	bool has_plain_twin;
+	const struct part *alternative;
 };
 
 static bool
@@ -109,14 +109,16 @@ choose_alternative(const struct part *part, struct choice choice)
 		choose(text, choice);
 		return;
 	}
+	if (text != NULL && html != NULL && choice.alternative == NULL)
+		choice.alternative = part;
 	if (text != NULL)
 		choose(text,
-		    (struct choice){
-		        choice.wanted & TEXT, choice.named, false });
+		    (struct choice){ choice.wanted & TEXT, choice.named,
+		        choice.alternative });
 	if (html != NULL)
 		choose(html,
 		    (struct choice){ choice.wanted & HTML, choice.named,
-		        choice.has_plain_twin || text != NULL });
+		        choice.alternative });
 }
 
 static void
@@ -129,8 +131,7 @@ choose(struct part *part, struct choice choice)
 
 		if (choice.wanted & (1U << role))
 			part->role = role;
-		part->lone_html =
-		    part->role == PART_HTML && !choice.has_plain_twin;
+		part->alternative = choice.alternative;
 	} else if (is_type(part, "multipart/alternative")) {
 		choose_alternative(part, choice);
 	} else if (is_type(part, "multipart/related")) {
@@ -184,7 +185,7 @@ outline_new(struct part *root)
 	collect_leaves(root, outline->leaves);
 	/* Text with a file name is the body only if there is no other. */
 	choose(root,
-	    (struct choice){ TEXT | HTML, offers(root, false) == 0, false });
+	    (struct choice){ TEXT | HTML, offers(root, false) == 0, NULL });
 	share_out_body_bytes(outline->leaves);
 	return outline;
 }

@@ -45,7 +45,8 @@ struct part {
 
 	/* Set by outline_new(). */
 	enum part_role role;
-	bool lone_html; /* no plain part says the same */
+	/* The multipart that has it both plain and in HTML, or NULL. */
+	const struct part *alternative;
 	size_t shown_bytes; /* how much of it belongs to the body */
 	unsigned number; /* counts the leaves from 1 */
 };
