@@ -323,6 +323,23 @@ def test_a_boundary_that_is_never_found_hides_no_text(reader, gateway, mailbox,
     assert reader.get(uid)["text_body"] == text
 
 
+def test_a_badly_written_type_or_encoding_is_understood(reader, mailbox):
+    word = "Счёт".encode("koi8_r")
+    encoded = base64.b64encode("Счёт".encode())
+    for raw in (leaf("text/plain,charset=koi8-r", word),
+                leaf("text/html, charset=koi8-r", b"<p>" + word),
+                leaf('"text/html"; charset=koi8-r', b"<p>" + word),
+                leaf("text", "Счёт"),
+                leaf("multipart/mixed,boundary=b", "--b\r\n\r\nСчёт\r\n--b--"),
+                *(plain(encoded, f"Content-Transfer-Encoding: {name}")
+                  for name in ('"base64"', "'base64'", "base64;"))):
+        message = reader.read(raw)
+        assert (message["text_body"], message["attachments"]) == (
+            "Счёт", []), raw
+        nested = mailbox.add(multipart("mixed", raw))
+        assert reader.get(nested)["text_body"] == "Счёт", raw
+
+
 def test_a_part_without_a_header_keeps_its_text(reader, mailbox):
     uid = mailbox.add(multipart("mixed", b"Dear Jo,\r\n\r\nmore", b"last"))
     assert reader.get(uid)["text_body"] == "Dear Jo,\r\n\r\nmore\nlast"

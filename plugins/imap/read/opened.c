@@ -188,7 +188,8 @@ ask_first(struct opened *opened, struct imap_exchange *exchange, bool with_body)
 
 static bool
 read_outline(struct opened *opened, const struct row *row,
-    const struct imap_value *start, struct error *err)
+    const struct imap_value *start, const struct imap_value *header,
+    struct error *err)
 {
 	/* Only what came can be trusted: some servers estimate sizes. */
 	if (start != NULL && start->length <= OPENED_WHOLE_BYTES) {
@@ -196,7 +197,10 @@ read_outline(struct opened *opened, const struct row *row,
 		    outline_new(split_message(start->text, start->length));
 		return true;
 	}
-	opened->outline = structure_outline(row_item(row, "BODYSTRUCTURE"));
+	if (row_size(row) > UNDESCRIBED_BYTES ||
+	    !split_is_sloppy(header->text, header->length))
+		opened->outline =
+		    structure_outline(row_item(row, "BODYSTRUCTURE"));
 	if (opened->outline == NULL)
 		return fetch_undescribed(opened, err);
 	if (start != NULL)
@@ -227,7 +231,7 @@ fetch_first(struct opened *opened, bool with_body, struct error *err)
 		return false;
 	}
 	if ((start != NULL && !opened_gate_size(shelf, start->length, err)) ||
-	    !read_outline(opened, row, start, err))
+	    !read_outline(opened, row, start, header, err))
 		return false;
 	opened->flags = item_flags(shelf->folder, row);
 	opened->summary = summary_new(row, header, opened->outline);

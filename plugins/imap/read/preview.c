@@ -71,12 +71,28 @@ read_snippet(struct preview *preview)
 	body_clear(&body);
 }
 
+/* Does without the server's description. The bytes start with the header. */
+static void
+read_start(struct preview *preview, const char *bytes, size_t length, bool cut)
+{
+	preview->saw_whole_message = !cut;
+	outline_free(preview->outline);
+	preview->outline =
+	    outline_new(cut ? split_message_start(bytes, length) :
+	                      split_message(bytes, length));
+	read_snippet(preview);
+	/* The server knows no parts by our numbers. */
+	if (preview->outline->root->children != NULL)
+		preview->wanted = NULL;
+}
+
 struct preview *
 preview_new(
     const struct shelf *shelf, const struct row *row, struct outline *outline)
 {
 	struct preview *preview = g_new(struct preview, 1);
 	const struct imap_value *first = row_body(row, "1");
+	const struct imap_value *header = summary_header(row);
 
 	*preview = (struct preview){
 		.uid = row->uid,
@@ -86,15 +102,22 @@ preview_new(
 	};
 	if (outline == NULL)
 		return preview;
-	if (first != NULL) {
-		struct part *root = outline->root;
 
+	struct part *root = outline->root;
+	bool cut = first != NULL &&
+	    first->length >= MIN(preview->max_bytes, PREVIEW_FIRST_BYTES);
+
+	if (first != NULL && header != NULL && root->children == NULL &&
+	    split_is_sloppy(header->text, header->length)) {
+		read_start(preview,
+		    keep(preview, header->text, header->length, first),
+		    (size_t)header->length + first->length, cut);
+		return preview;
+	}
+	if (first != NULL)
 		split_fill_part(
 		    root->children != NULL ? root->children->pdata[0] : root,
-		    keep(preview, NULL, 0, first), first->length,
-		    first->length >=
-		        MIN(preview->max_bytes, PREVIEW_FIRST_BYTES));
-	}
+		    keep(preview, NULL, 0, first), first->length, cut);
 	read_snippet(preview);
 	return preview;
 }
@@ -128,20 +151,6 @@ preview_ask(const struct preview *preview, struct imap_exchange *exchange)
 	    ->may_fail = true;
 }
 
-/* The server described nothing, so the message's start is all there is. */
-static void
-read_undescribed(struct preview *preview, const struct imap_value *start)
-{
-	const char *bytes = keep(preview, NULL, 0, start);
-
-	preview->saw_whole_message = start->length < preview->max_bytes;
-	preview->outline = outline_new(preview->saw_whole_message ?
-	        split_message(bytes, start->length) :
-	        split_message_start(bytes, start->length));
-	read_snippet(preview);
-	preview->wanted = NULL;
-}
-
 bool
 preview_continue(struct preview *preview, const GPtrArray *rows)
 {
@@ -152,7 +161,10 @@ preview_continue(struct preview *preview, const GPtrArray *rows)
 	if (more == NULL)
 		return false;
 	if (leaf == NULL) {
-		read_undescribed(preview, more);
+		/* With no description, the message's start is all there is. */
+		read_start(preview, keep(preview, NULL, 0, more), more->length,
+		    more->length >= preview->max_bytes);
+		preview->wanted = NULL;
 		return true;
 	}
 	split_fill_part(leaf,

@@ -5,11 +5,12 @@
 #include "plugins/imap/read/shelf.h"
 #include "plugins/mail/mime/envelope.h"
 #include "plugins/mail/mime/outline.h"
+#include "plugins/mail/mime/split.h"
 
 /* FETCH items. The server's own ENVELOPE would lose and mangle too much. */
 #define SUMMARY_FACTS "RFC822.SIZE INTERNALDATE"
 #define SUMMARY_HEADER \
-	"BODY.PEEK[HEADER.FIELDS (" ENVELOPE_FIELDS \
+	"BODY.PEEK[HEADER.FIELDS (" ENVELOPE_FIELDS " " SPLIT_FIELDS \
 	")]<0." G_STRINGIFY(ENVELOPE_MAX_BYTES) ">"
 #define SUMMARY_ITEMS SUMMARY_FACTS " BODYSTRUCTURE " SUMMARY_HEADER
 

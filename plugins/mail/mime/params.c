@@ -1,6 +1,5 @@
 #include "plugins/mail/mime/params.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #include "plugins/mail/mime/charset.h"
@@ -12,6 +11,8 @@
 
 /* A key that says that some name has a star. Few have, and they cost most. */
 #define STARRED "*"
+
+#define QUOTES "\"'"
 
 GHashTable *
 params_new(void)
@@ -93,13 +94,26 @@ params_parse(GHashTable *params, const char *field)
 		return NULL;
 
 	const char *start = skip_blanks_and_comments(field);
-	size_t length = strcspn(start, "; \t(");
+
+	/* Scripts put it in quotes, or a comma behind it. */
+	start += strspn(start, QUOTES);
+
+	size_t length = strcspn(start, QUOTES ",; \t(");
 
 	for (const char *at = start + length; *at != '\0';) {
 		at = skip_blanks_and_comments(at);
-		at = *at == ';' ? at + 1 : read_param(params, at);
+		at = strchr(QUOTES ",;", *at) != NULL && *at != '\0' ?
+		    at + 1 :
+		    read_param(params, at);
 	}
 	return length > 0 ? g_strndup(start, length) : NULL;
+}
+
+bool
+params_are_sloppy(const char *field)
+{
+	return field != NULL &&
+	    strcspn(field, QUOTES ",") < strcspn(field, ";(");
 }
 
 /* The first extended piece starts with charset'language'. */

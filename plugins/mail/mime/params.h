@@ -6,6 +6,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* Maps names in lower case to values that are unquoted but still encoded. */
 GHashTable *params_new(void);
@@ -18,6 +19,8 @@ void params_add(GHashTable *params, const char *name, const char *value);
  * comes before them for g_free(); NULL if that is nothing.
  */
 char *params_parse(GHashTable *params, const char *field);
+/* Whether that has to forgive quotes around it, or a comma behind it. */
+bool params_are_sloppy(const char *field);
 
 /* These join a value's pieces. The result is for g_free(); NULL if empty. */
 char *params_bytes(GHashTable *params, const char *name);

@@ -62,7 +62,8 @@ is_token(const char *text, char end)
 static char *
 read_type(const char *type)
 {
-	if (type == NULL || strchr(type, '/') == NULL || *type == '/')
+	if (type == NULL || strchr(type, '/') == NULL || *type == '/' ||
+	    g_ascii_strcasecmp(type, "text/") == 0)
 		return g_strdup("text/plain");
 	if (!is_token(type, '/') || !is_token(strchr(type, '/') + 1, '\0'))
 		return g_strdup("application/octet-stream");

@@ -216,6 +216,22 @@ split_message_start(const char *bytes, size_t length)
 	return split((struct span){ bytes, bytes + length, true }, false);
 }
 
+bool
+split_is_sloppy(const char *header, size_t length)
+{
+	static const char *const names[] = { "Content-Type",
+		"Content-Transfer-Encoding" };
+	char *fields[G_N_ELEMENTS(names)];
+
+	header_scan(header, length, names, fields, G_N_ELEMENTS(names));
+
+	g_autofree char *type = fields[0];
+	g_autofree char *encoding = fields[1];
+
+	return params_are_sloppy(type) || params_are_sloppy(encoding) ||
+	    (encoding != NULL && strchr(encoding, ';') != NULL);
+}
+
 /* Copies only as far as the two trees agree. */
 static void
 copy_contents(struct part *to, const struct part *from)

@@ -8,6 +8,16 @@
 
 #include "plugins/mail/mime/part.h"
 
+/* The fields that say how to read a body, for asking a server for them. */
+#define SPLIT_FIELDS \
+	"Content-Type Content-Transfer-Encoding Content-Disposition"
+
+/*
+ * Whether a header's type or encoding is written so badly that servers describe
+ * the message as plain, unencoded text, whatever it is.
+ */
+bool split_is_sloppy(const char *header, size_t length);
+
 /* A new tree, whose contents point into bytes. */
 struct part *split_message(const char *bytes, size_t length);
 /* The same where more bytes follow that are not at hand. */
