@@ -156,13 +156,28 @@ parse(const char *field)
 	    number_of(match, "minute"), number_of(match, "second"));
 }
 
+/* Takes the date, which may be NULL. */
+static char *
+format(GDateTime *date)
+{
+	g_autoptr(GDateTime) taken = date;
+
+	return taken != NULL ? g_mime_utils_header_format_date(taken) :
+	                       g_strdup("");
+}
+
 char *
 date_read(const char *field)
 {
-	g_autoptr(GDateTime) date =
-	    field != NULL && strlen(field) <= MAX_DATE_BYTES ? parse(field) :
-	                                                       NULL;
+	if (field == NULL || strlen(field) > MAX_DATE_BYTES)
+		return g_strdup("");
+	/* GMime is quicker, and right if it writes back just what it read. */
+	if (strlen(field) == strlen("Mon, 02 Mar 2026 10:00:00 +0000")) {
+		g_autofree char *date =
+		    format(g_mime_utils_header_decode_date(field));
 
-	return date != NULL ? g_mime_utils_header_format_date(date) :
-	                      g_strdup("");
+		if (strcmp(date, field) == 0)
+			return g_steal_pointer(&date);
+	}
+	return format(parse(field));
 }

@@ -67,10 +67,12 @@ header_walk(const char *bytes, size_t length, const char *const *names,
 		for (size_t i = 0; i < count; i++) {
 			const char *value = value_of(field, at, names[i]);
 
-			if (value != NULL)
-				take((struct header_field){ i,
-				         unfold(value, at), at == end },
-				    data);
+			if (value == NULL)
+				continue;
+			take((struct header_field){ i, unfold(value, at),
+			         at == end },
+			    data);
+			break;
 		}
 	}
 	return (size_t)(at - bytes);
