@@ -277,7 +277,9 @@ TWINS = {
         [STUB, binary("a.bin", b"a"), plain("PS")],
         f"{LONG}\nPS", "See HTML\nPS"),
     "a stub and an HTML disclaimer": (
-        [STUB, html("Legal")], f"{LONG}\nLegal", "See HTML"),
+        [STUB, html("Legal")], f"{LONG}\nLegal", "See HTML\nLegal"),
+    "HTML and a list's footer": (
+        [html("News"), plain("Footer")], *["News\nFooter"] * 2),
     "a blank twin and an HTML disclaimer": (
         [BLANK, html("Legal")], f"{LONG}\nLegal", f"{LONG}\nLegal"),
     "a blank twin and a long footer": (

@@ -27,7 +27,6 @@ struct reader {
 	GString *html_text;
 	GPtrArray *links;
 	bool text_alone;
-	bool saw_plain; /* that is not known to be blank */
 };
 
 /* Returns where the next part's text goes. */
@@ -178,14 +177,14 @@ read_html(
 
 /* Adds the group's plain text, or its HTML if that says too little. */
 static void
-read_group(struct reader *reader, struct group group, bool may_use_html)
+read_group(struct reader *reader, struct group group)
 {
 	struct joined plain = { 0 };
 	size_t enough = reader->text_alone ? BODY_STUB_CHARS : 1;
 
 	add_texts(&plain, group, PART_TEXT, NULL);
 	if (plain.text == NULL) {
-		read_html(reader, group, may_use_html, 0);
+		read_html(reader, group, true, 0);
 		return;
 	}
 
@@ -195,7 +194,6 @@ read_group(struct reader *reader, struct group group, bool may_use_html)
 	bool too_little =
 	    chars < enough && (reader->text_alone || !plain.report.cut);
 
-	reader->saw_plain |= !too_little;
 	if (read_html(reader, group, too_little, chars)) {
 		if (reader->links != NULL)
 			links_find(reader->links, text->str);
@@ -223,34 +221,16 @@ group_at(struct group all, size_t first)
 }
 
 static void
-clear_string(GString **string)
-{
-	if (*string != NULL)
-		g_string_free(g_steal_pointer(string), TRUE);
-}
-
-static void
 read_text(struct reader *reader, struct group all)
 {
-	bool html_is_left = !has_role(all, PART_TEXT);
-
-	for (size_t i = html_is_left ? all.count : 0; i < all.count;) {
+	for (size_t i = 0; i < all.count;) {
 		struct group group = group_at(all, i);
-		bool wanted =
-		    reader->text_alone || all.leaves[i]->alternative != NULL;
 
-		read_group(reader, group, wanted);
-		html_is_left |= !wanted && has_role(group, PART_HTML);
+		read_group(reader, group);
 		i += group.count;
 	}
-	/* With no plain text at all, all of the HTML takes its place. */
-	if (html_is_left && !reader->saw_plain) {
-		clear_string(&reader->text.text);
-		clear_string(&reader->html_text);
-		reader->text = (struct joined){ 0 };
-		read_html(reader, all, true, 0);
-	}
-	clear_string(&reader->html_text);
+	if (reader->html_text != NULL)
+		g_string_free(reader->html_text, TRUE);
 }
 
 static void

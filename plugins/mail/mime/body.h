@@ -11,7 +11,7 @@
 
 struct body_request {
 	bool html;
-	/* With no HTML beside it, the text takes what only that says. */
+	/* With no HTML beside it, the text takes that in place of a stub. */
 	bool text_alone;
 	bool links;
 };
