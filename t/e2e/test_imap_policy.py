@@ -217,6 +217,47 @@ def test_overrides_apply_in_order(serve_policy, mailbox):
     assert (work["delete"], work["move"]) == ("allow", {"allowed": True})
 
 
+def test_a_keys_denials_hold_in_the_folders_below(serve):
+    gateway = serve(imap_policy={"folders": {
+        "Private/Early": {"read": "allow"},
+        "Private": {"read": "deny", "folder_append": "deny"},
+        "Private/Travel": {"read": "allow"},
+        "Doctors/*": {"search": "deny"}, "Kept": {"delete": "deny"},
+        "INBOX": {"read": "deny"}}})
+    calls = {"read": ("list_messages", {}),
+             "search": ("search_messages", {"query": "x"}),
+             "delete": ("delete_message", {"message_id": 1, "permanent": True}),
+             "append": ("append_message", {"message": RAW})}
+
+    def denied(folder):
+        return " ".join(right for right, (name, arguments) in calls.items()
+                        if gate(gateway, name, folder=folder, **arguments))
+
+    expected = {
+        "Private/Medical": "read search", "Private.a.b": "read search",
+        "Private/Early": "read search", "Private/Travel": "search",
+        "Private/Travel/x": "read search", "Privateer": "", "Doctors": "",
+        "Doctors/Dr. Who": "search", "Kept/2026": "delete", "INBOX.Work": ""}
+    assert {name: denied(name) for name in expected} == expected
+
+
+def test_a_keys_denials_follow_the_servers_own_separator(serve, imap_relay):
+    imap_relay.answer("^LIST", '* LIST () "|" Private|a\r\n'
+                      '* LIST () "|" INBOX\r\nOK Done')
+    gateway = serve(imap=imap_relay.account, imap_policy={
+        "folders": {"Private": {"read": "deny", "delete": "deny"}}})
+    assert folders(gateway)["Private|a"]["operations"]["read"] == "deny"
+    for name, arguments, refusal in (
+            ("get_message", {"message_id": 1}, "get_message"),
+            ("search_messages", {"query": "x"}, "search_messages"),
+            ("delete_message", {"message_id": 1}, "delete_message"),
+            ("move_message", {"message_id": 1, "destination_folder": "INBOX"},
+             "source_read")):
+        error = gateway.fails(f"imap:{name}", folder="Private|a", **arguments)
+        assert (error.status, error.domain_code) == (403, refusal)
+    assert not {"SELECT", "EXAMINE"} & set(imap_relay.verbs)
+
+
 def test_the_source_decides_a_move(serve_policy):
     gateway = serve_policy({
         **rules(OPEN, {"deny_exact": "Junk"}), "folders": {

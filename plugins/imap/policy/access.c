@@ -4,48 +4,41 @@
 
 #include "plugins/imap/policy/labels.h"
 
+#define TOO_SLOW "a folder pattern takes too long on this name"
+
 /* A folder as the access rules look at it. */
 struct subject {
 	const struct imap_folder *folder;
 	GPtrArray *kinds_above;
 };
 
-/*
- * Rules apply before the server is asked for its separator, so both of the
- * usual ones always count.
- */
-static bool
-separates(const struct imap_folder *folder, char c)
+static GPtrArray *
+find_parents(const struct imap_folder *folder)
 {
-	return c == '/' || c == '.' || (c != '\0' && c == folder->separator);
-}
+	GPtrArray *parents = g_ptr_array_new_with_free_func(g_free);
 
-/* INBOX is no one's parent here: some servers keep every folder below it. */
-static bool
-is_below(const struct imap_folder *folder, const char *parent)
-{
-	return g_str_has_prefix(folder->name, parent) &&
-	    separates(folder, folder->name[strlen(parent)]) &&
-	    !g_str_equal(parent, "INBOX");
+	for (size_t i = 0; folder->name[i] != '\0'; i++)
+		if (imap_has_parent(folder->name, i, folder->separator))
+			g_ptr_array_add(parents, g_strndup(folder->name, i));
+	return parents;
 }
 
 static GPtrArray *
 find_kinds_above(
     const struct imap_account *account, const struct imap_folder *folder)
 {
+	g_autoptr(GPtrArray) parents = NULL;
 	GPtrArray *kinds = g_ptr_array_new();
 
 	if (!account->policy->has_deny_kind)
 		return kinds;
-	for (const char *at = folder->name; *at != '\0'; at++) {
-		g_autofree char *parent = NULL;
-		const char *kind;
+	parents = find_parents(folder);
+	for (size_t i = 0; i < parents->len; i++) {
+		const char *kind =
+		    imap_labels_find(account->labels, parents->pdata[i], NULL)
+		        .kind;
 
-		if (!separates(folder, *at))
-			continue;
-		parent = g_strndup(folder->name, at - folder->name);
-		kind = imap_labels_find(account->labels, parent, NULL).kind;
-		if (kind != NULL && is_below(folder, parent))
+		if (kind != NULL)
 			g_ptr_array_add(kinds, (char *)kind);
 	}
 	return kinds;
@@ -67,7 +60,8 @@ rule_matches(const struct imap_rule *rule, const struct subject *subject)
 	if (match != IMAP_MISS)
 		return true;
 	if (matcher->test == IMAP_EXACT)
-		return is_below(folder, matcher->text);
+		return imap_is_below(
+		    folder->name, matcher->text, folder->separator);
 	return matcher->test == IMAP_KIND &&
 	    g_ptr_array_find_with_equal_func(
 	        subject->kinds_above, matcher->text, g_str_equal, NULL);
@@ -133,21 +127,51 @@ decide_access(const struct imap_account *account, struct imap_folder *folder,
 	    "allow_kind rule can open it");
 }
 
-static bool
+/* How a block bears on a folder. */
+enum reach {
+	REACH_NONE,
+	REACH_FOLDER,
+	REACH_PARENT,
+	REACH_UNDECIDED,
+};
+
+static enum reach
+find_reach(
+    const struct imap_block *block, const char *name, const GPtrArray *parents)
+{
+	enum imap_match match = block->pattern != NULL ?
+	    imap_pattern_test(block->pattern, name) :
+	    IMAP_MATCH;
+
+	if (match == IMAP_MATCH)
+		return REACH_FOLDER;
+	for (size_t i = 0;
+	     block->denies_below && match == IMAP_MISS && i < parents->len; i++)
+		match = imap_pattern_test(block->pattern, parents->pdata[i]);
+	if (match == IMAP_UNDECIDED)
+		return REACH_UNDECIDED;
+	return match == IMAP_MATCH ? REACH_PARENT : REACH_NONE;
+}
+
+static void
 decide_rights(const struct imap_policy *policy, struct imap_folder *folder)
 {
+	g_autoptr(GPtrArray) parents = find_parents(folder);
+
+	imap_rights_clear(&folder->rights);
 	for (size_t i = 0; i < policy->blocks->len; i++) {
 		const struct imap_block *block = policy->blocks->pdata[i];
-		enum imap_match match = IMAP_MATCH;
+		enum reach reach = find_reach(block, folder->name, parents);
 
-		if (block->pattern != NULL)
-			match = imap_pattern_test(block->pattern, folder->name);
-		if (match == IMAP_UNDECIDED)
-			return false;
-		if (match == IMAP_MATCH)
+		if (reach == REACH_FOLDER) {
 			imap_block_apply(block, &folder->rights);
+		} else if (reach == REACH_PARENT) {
+			imap_block_apply_below(block, &folder->rights);
+		} else if (reach == REACH_UNDECIDED) {
+			obstruct(folder, TOO_SLOW);
+			return;
+		}
 	}
-	return true;
 }
 
 /* Whether a view of all mail would allow what some other folder denies. */
@@ -182,6 +206,9 @@ imap_judge_again(const struct imap_account *account, struct imap_folder *folder,
 	folder->wire_name = g_strdup(entry->wire_name);
 	folder->separator = entry->separator;
 	folder->selectable = entry->selectable;
+	/* Any other separator gives it parents that were not known before. */
+	if (strchr("/.", entry->separator) == NULL)
+		decide_rights(account->policy, folder);
 	decide_access_as_listed(account, folder, entry);
 }
 
@@ -195,9 +222,10 @@ imap_judge(const struct imap_account *account, const char *name,
 
 	folder->name = g_strdup(name);
 	folder->kind = label.kind;
-	if (!decide_rights(account->policy, folder) || label.undecided)
-		obstruct(
-		    folder, "a folder pattern takes too long on this name");
+	folder->passed = g_new0(const char *, IMAP_DECISIONS);
+	decide_rights(account->policy, folder);
+	if (label.undecided)
+		obstruct(folder, TOO_SLOW);
 	if (entry != NULL)
 		imap_judge_again(account, folder, entry);
 	else
@@ -213,6 +241,7 @@ imap_folder_free(struct imap_folder *folder)
 	imap_rights_clear(&folder->rights);
 	g_free(folder->name);
 	g_free(folder->description);
+	g_free(folder->passed);
 	g_free(folder->wire_name);
 	g_free(folder);
 }

@@ -116,6 +116,15 @@ load_flags(struct imap_block *block, const struct imap_place *place,
 	}
 }
 
+/* These denials also hold in the folders below. */
+static bool
+is_inherited(const struct imap_block *block, enum imap_decision decision)
+{
+	return block->allows[decision] == false &&
+	    (decision == IMAP_READ || decision == IMAP_SEARCH ||
+	        decision == IMAP_DELETE);
+}
+
 static void
 load_decisions(struct imap_block *block, json_object *settings)
 {
@@ -130,6 +139,8 @@ load_decisions(struct imap_block *block, json_object *settings)
 	if (block->allows[IMAP_READ] == false &&
 	    block->allows[IMAP_SEARCH] == IMAP_UNSET)
 		block->allows[IMAP_SEARCH] = false;
+	for (size_t i = 0; i < IMAP_DECISIONS; i++)
+		block->denies_below |= is_inherited(block, i);
 }
 
 struct imap_block *
@@ -180,16 +191,30 @@ apply_move(const struct imap_block *block, struct imap_rights *rights)
 	rights->read_set_after_move = false;
 }
 
+static void
+apply_decision(const struct imap_block *block, enum imap_decision decision,
+    struct imap_rights *rights)
+{
+	rights->allows[decision] = block->allows[decision];
+	rights->decided_by[decision] = block->key;
+	rights->read_set_after_move |= decision == IMAP_READ;
+}
+
+void
+imap_block_apply_below(
+    const struct imap_block *block, struct imap_rights *rights)
+{
+	for (size_t i = 0; i < IMAP_DECISIONS; i++)
+		if (is_inherited(block, i))
+			apply_decision(block, i, rights);
+}
+
 void
 imap_block_apply(const struct imap_block *block, struct imap_rights *rights)
 {
-	for (size_t i = 0; i < IMAP_DECISIONS; i++) {
-		if (block->allows[i] == IMAP_UNSET)
-			continue;
-		rights->allows[i] = block->allows[i];
-		rights->decided_by[i] = block->key;
-	}
-	rights->read_set_after_move |= block->allows[IMAP_READ] != IMAP_UNSET;
+	for (size_t i = 0; i < IMAP_DECISIONS; i++)
+		if (block->allows[i] != IMAP_UNSET)
+			apply_decision(block, i, rights);
 	if (block->move_form != IMAP_MOVE_UNSET)
 		apply_move(block, rights);
 	for (size_t i = 0; i < IMAP_SYSTEM_FLAGS; i++)

@@ -17,6 +17,7 @@ struct imap_block {
 	const char *key; /* these two are NULL for the defaults */
 	struct imap_pattern *pattern;
 	int allows[IMAP_DECISIONS]; /* or IMAP_UNSET */
+	bool denies_below; /* imap_block_apply_below() would do something */
 	enum imap_move_form move_form;
 	bool may_move;
 	GPtrArray *move_to[IMAP_TESTS]; /* NULL where unset */
@@ -42,6 +43,9 @@ void imap_block_free(void *block);
 
 /* Lays what the block sets over the rights. */
 void imap_block_apply(
+    const struct imap_block *block, struct imap_rights *rights);
+/* The same for a folder below one that it matches. */
+void imap_block_apply_below(
     const struct imap_block *block, struct imap_rights *rights);
 
 /* Whether it may deny something, done to stored mail, that the rights allow. */

@@ -152,8 +152,10 @@ imap_gate(const struct imap_folder *folder, enum imap_decision decision,
 {
 	g_autofree char *allowed = NULL;
 
-	if (folder->rights.allows[decision])
+	if (folder->rights.allows[decision]) {
+		folder->passed[decision] = gate;
 		return true;
+	}
 	allowed = imap_rights_summary(&folder->rights);
 	return error_denied(err, gate,
 	    "Policy denies %s in the folder \"%.200s\" (set in %s). Allowed "
@@ -245,12 +247,17 @@ bool
 imap_folder_confirm(struct imap_folder *folder, const struct imap_entry *entry,
     struct error *err)
 {
+	bool ok;
+
 	g_assert(folder->gate != NULL);
 	imap_judge_again(imap_account(folder->account), folder, entry);
-	if (imap_gate_access(folder, folder->gate, err))
-		return true;
-	folder->selectable = false;
-	return false;
+	ok = imap_gate_access(folder, folder->gate, err);
+	for (size_t i = 0; ok && i < IMAP_DECISIONS; i++)
+		if (folder->passed[i] != NULL)
+			ok = imap_gate(folder, i, folder->passed[i], err);
+	if (!ok)
+		folder->selectable = false;
+	return ok;
 }
 
 GPtrArray *

@@ -25,6 +25,7 @@ struct imap_folder {
 	const struct imap_rule *rule; /* that decided; NULL if .obstacle did */
 	const char *obstacle;
 	const char *gate; /* the name under which access was granted */
+	const char **passed; /* the same, or NULL, for each imap_decision */
 
 	/* These are known once the server's LIST has been consulted. */
 	char *wire_name;
@@ -71,7 +72,7 @@ struct imap_folder *imap_folder_argument(
 struct imap_folder *imap_folder_listed(struct call *call,
     const struct account *account, const struct imap_entry *entry);
 
-/* Takes in what LIST says of the folder, which may still deny access to it. */
+/* Takes in what LIST says of the folder, and applies its gates again. */
 bool imap_folder_confirm(struct imap_folder *folder,
     const struct imap_entry *entry, struct error *err);
 

@@ -192,4 +192,5 @@ void
 imap_rights_clear(struct imap_rights *rights)
 {
 	g_clear_pointer(&rights->user_flags, g_array_unref);
+	*rights = (struct imap_rights){ 0 };
 }

@@ -1,6 +1,7 @@
 #include "plugins/imap/wire/list.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "plugins/imap/names.h"
 
@@ -49,6 +50,23 @@ can_be_named(const struct imap_value *name)
 	    g_utf8_validate(name->text, -1, NULL) &&
 	    !imap_has_control(name->text) && name->text[0] != ' ' &&
 	    name->text[name->length - 1] != ' ';
+}
+
+bool
+imap_has_parent(const char *name, size_t length, char separator)
+{
+	char next = name[length];
+
+	if (next != '/' && next != '.' && (next == '\0' || next != separator))
+		return false;
+	return length != strlen("INBOX") || !g_str_has_prefix(name, "INBOX");
+}
+
+bool
+imap_is_below(const char *name, const char *parent, char separator)
+{
+	return g_str_has_prefix(name, parent) &&
+	    imap_has_parent(name, strlen(parent), separator);
 }
 
 static struct imap_entry *

@@ -22,5 +22,13 @@ GPtrArray *imap_entries_read(const GPtrArray *responses);
 const struct imap_entry *imap_entries_find(
     const GPtrArray *entries, const char *name);
 
+/*
+ * Whether the first length bytes of name are a folder above it. Policy applies
+ * before the server is asked for its separator, so a slash and a dot always
+ * count. INBOX is no one's parent: some servers keep every folder below it.
+ */
+bool imap_has_parent(const char *name, size_t length, char separator);
+bool imap_is_below(const char *name, const char *parent, char separator);
+
 /* Whether a value in some reply is the server's spelling of this folder. */
 bool imap_names_folder(const struct imap_value *value, const char *name);

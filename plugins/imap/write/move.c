@@ -66,6 +66,13 @@ gate_destination(const struct imap_folder *source,
 }
 
 static bool
+gate_move(const struct removal *plan, struct error *err)
+{
+	return gate_destination(plan->batch.folder, plan->destination, err) &&
+	    gate_exposure(plan->batch.folder, plan->destination, err);
+}
+
+static bool
 differ(const struct imap_folder *source, const struct imap_folder *destination,
     struct error *err)
 {
@@ -98,8 +105,7 @@ move_permit(struct call *call, struct error *err)
 	    !differ(source, plan->destination, err) ||
 	    !imap_gate_access(source, "source_access", err) ||
 	    !imap_gate_access(plan->destination, "destination_access", err) ||
-	    !gate_destination(source, plan->destination, err) ||
-	    !gate_exposure(source, plan->destination, err))
+	    !gate_move(plan, err))
 		return NULL;
 	return plan;
 }
@@ -112,7 +118,9 @@ move_run(struct call *call G_GNUC_UNUSED, void *data, struct error *err)
 	g_autoptr(Imap) imap =
 	    lock >= 0 ? batch_connect(&plan->batch, err) : NULL;
 
-	if (imap == NULL || !removal_run(imap, plan, err))
+	/* What LIST says of the two folders may change the verdict. */
+	if (imap == NULL || !imap_find_folder(imap, plan->destination, err) ||
+	    !gate_move(plan, err) || !removal_run(imap, plan, err))
 		return NULL;
 	return removal_result(plan, "source_folder", err);
 }
