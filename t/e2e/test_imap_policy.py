@@ -217,6 +217,21 @@ def test_overrides_apply_in_order(serve_policy, mailbox):
     assert (work["delete"], work["move"]) == ("allow", {"allowed": True})
 
 
+@pytest.mark.parametrize("defaults, search", [
+    ({}, "allow"), ({"read": "deny"}, "deny"),
+    ({"read": "deny", "search": "allow"}, "allow")])
+def test_the_default_for_search_follows_read(serve_policy, deployment, defaults,
+                                             search):
+    gateway = serve_policy({**rules(OPEN), "operation_defaults": defaults})
+    refusal = gate(gateway, "search_messages", query="PIN 48")
+    assert refusal == ("search_messages" if search == "deny" else None)
+    account = gateway.get("/api/v1/plugins/imap/accounts/bot")
+    assert account["policy"]["rules"]["operation_defaults"]["search"] == search
+    shown = deployment.command("config", "show", "--resolve", "--package",
+                               "arbiter.policy.imap.bot.operation_defaults")
+    assert yaml.safe_load(shown.stdout)["search"] == search
+
+
 def test_a_keys_denials_hold_in_the_folders_below(serve):
     gateway = serve(imap_policy={"folders": {
         "Private/Early": {"read": "allow"},

@@ -75,7 +75,8 @@ static const struct field default_flags[] = {
 
 static const struct field default_fields[] = {
 	{ .name = "read", DECISION, ALLOW },
-	{ .name = "search", DECISION, ALLOW },
+	/* Searching would tell what reading may not. */
+	{ .name = "search", DECISION, .fallback = "\"${.read}\"" },
 	{ .name = "move",
 	    .type = FIELD_EITHER,
 	    .fields = move_forms,
