@@ -291,6 +291,25 @@ def test_the_source_decides_a_move(serve_policy):
     assert {pair: move_gate(gateway, *pair) for pair in expected} == expected
 
 
+@pytest.mark.parametrize("kind", ["TRASH", None])
+def test_moving_to_any_trash_needs_delete(serve, mailbox, kind):
+    mailbox.create("Trash/Old", "Trash-talk")
+    mailbox.fill(2)
+    gateway = serve(imap={"folders": {"Trash": {"kind": kind}}},
+                    imap_policy={"operation_defaults": {"delete": "deny"}})
+    for name in ("Trash", "Trash/Old"):
+        error = gateway.fails("imap:move_message", message_id=1,
+                              destination_folder=name)
+        assert (error.status, error.domain_code) == (403, "delete")
+    assert mailbox.uids() == [1, 2]
+    assert move_gate(gateway, "INBOX", "Trash/Old") == (kind and "delete")
+    gateway.call("imap:move_message", message_id=1,
+                 destination_folder="Trash-talk")
+    gateway.reload(imap_policy={"operation_defaults": {"delete": "allow"}})
+    gateway.call("imap:move_message", message_id=2,
+                 destination_folder="Trash/Old")
+
+
 def test_unreadable_mail_cannot_be_moved_into_view(serve):
     gateway = serve(imap_policy={"folders": {
         "Sent": {"read": "deny"}, "Junk": {"read": "deny"},

@@ -27,12 +27,9 @@ static GPtrArray *
 find_kinds_above(
     const struct imap_account *account, const struct imap_folder *folder)
 {
-	g_autoptr(GPtrArray) parents = NULL;
+	g_autoptr(GPtrArray) parents = find_parents(folder);
 	GPtrArray *kinds = g_ptr_array_new();
 
-	if (!account->policy->has_deny_kind)
-		return kinds;
-	parents = find_parents(folder);
 	for (size_t i = 0; i < parents->len; i++) {
 		const char *kind =
 		    imap_labels_find(account->labels, parents->pdata[i], NULL)
@@ -42,6 +39,16 @@ find_kinds_above(
 			g_ptr_array_add(kinds, (char *)kind);
 	}
 	return kinds;
+}
+
+/* Most policies have no rule that needs them. */
+static GPtrArray *
+find_kinds_for_rules(
+    const struct imap_account *account, const struct imap_folder *folder)
+{
+	return account->policy->has_deny_kind ?
+	    find_kinds_above(account, folder) :
+	    g_ptr_array_new();
 }
 
 static bool
@@ -71,7 +78,7 @@ GPtrArray *
 imap_matching_rules(
     const struct imap_account *account, const struct imap_folder *folder)
 {
-	g_autoptr(GPtrArray) kinds = find_kinds_above(account, folder);
+	g_autoptr(GPtrArray) kinds = find_kinds_for_rules(account, folder);
 	struct subject subject = { folder, kinds };
 	GArray *rules = account->policy->rules;
 	GPtrArray *matching = g_ptr_array_new();
@@ -84,6 +91,17 @@ imap_matching_rules(
 			g_ptr_array_add(matching, rule);
 	}
 	return matching;
+}
+
+bool
+imap_is_trash(const struct imap_folder *folder)
+{
+	g_autoptr(GPtrArray) kinds =
+	    find_kinds_above(imap_account(folder->account), folder);
+
+	return folder->in_marked_trash ||
+	    g_strcmp0(folder->kind, "TRASH") == 0 ||
+	    g_ptr_array_find_with_equal_func(kinds, "TRASH", g_str_equal, NULL);
 }
 
 static void
@@ -99,7 +117,7 @@ static void
 decide_access(const struct imap_account *account, struct imap_folder *folder,
     bool by_name)
 {
-	g_autoptr(GPtrArray) kinds = find_kinds_above(account, folder);
+	g_autoptr(GPtrArray) kinds = find_kinds_for_rules(account, folder);
 	struct subject subject = { folder, kinds };
 	const GArray *rules = account->policy->rules;
 	bool passed_over = false;
@@ -206,6 +224,7 @@ imap_judge_again(const struct imap_account *account, struct imap_folder *folder,
 	folder->wire_name = g_strdup(entry->wire_name);
 	folder->separator = entry->separator;
 	folder->selectable = entry->selectable;
+	folder->in_marked_trash = entry->in_trash;
 	/* Any other separator gives it parents that were not known before. */
 	if (strchr("/.", entry->separator) == NULL)
 		decide_rights(account->policy, folder);

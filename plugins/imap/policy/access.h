@@ -17,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ImapFolder, imap_folder_free)
 void imap_judge_again(const struct imap_account *account,
     struct imap_folder *folder, const struct imap_entry *entry);
 
+/* Whether a call's folder, or one above it, is trash by its kind or mark. */
+bool imap_is_trash(const struct imap_folder *folder);
+
 /* A new array of the rules that match the folder, in order. */
 GPtrArray *imap_matching_rules(
     const struct imap_account *account, const struct imap_folder *folder);

@@ -31,6 +31,7 @@ struct imap_folder {
 	char *wire_name;
 	char separator; /* 0 if there is no hierarchy */
 	bool selectable;
+	bool in_marked_trash;
 };
 
 /*

@@ -37,6 +37,8 @@ note_attribute(struct imap_entry *entry, const struct imap_value *attribute)
 	if (imap_is(attribute, "\\All") || imap_is(attribute, "\\Flagged") ||
 	    imap_is(attribute, "\\Important"))
 		entry->is_view = true;
+	if (imap_is(attribute, "\\Trash"))
+		entry->marked_trash = true;
 	for (size_t i = 0; i < G_N_ELEMENTS(special_uses); i++)
 		if (imap_is(attribute, special_uses[i].attribute))
 			entry->special_use = special_uses[i].kind;
@@ -105,6 +107,23 @@ compare_entries(const void *left, const void *right)
 	return order != 0 ? order : b->selectable - a->selectable;
 }
 
+/* In order of name, those that start with an entry's name come right after. */
+static void
+spread_trash(GPtrArray *entries, size_t first)
+{
+	struct imap_entry *trash = entries->pdata[first];
+
+	trash->in_trash = true;
+	for (size_t i = first + 1; i < entries->len; i++) {
+		struct imap_entry *entry = entries->pdata[i];
+
+		if (!g_str_has_prefix(entry->name, trash->name))
+			return;
+		entry->in_trash |=
+		    imap_is_below(entry->name, trash->name, entry->separator);
+	}
+}
+
 GPtrArray *
 imap_entries_read(const GPtrArray *responses)
 {
@@ -124,12 +143,16 @@ imap_entries_read(const GPtrArray *responses)
 
 		if (last != NULL && g_str_equal(last->name, entry->name)) {
 			last->is_view |= entry->is_view;
+			last->marked_trash |= entry->marked_trash;
 			entry_free(entry);
 			continue;
 		}
 		g_ptr_array_add(entries, entry);
 		last = entry;
 	}
+	for (size_t i = 0; i < entries->len; i++)
+		if (((struct imap_entry *)entries->pdata[i])->marked_trash)
+			spread_trash(entries, i);
 	return entries;
 }
 

@@ -11,6 +11,8 @@ struct imap_entry {
 	/* The kind that its special-use attribute suggests, or NULL. */
 	const char *special_use;
 	bool is_view; /* it shows mail that is kept in other folders */
+	bool marked_trash; /* it has the attribute \Trash */
+	bool in_trash; /* it or a folder above it has */
 };
 
 /*

@@ -9,12 +9,6 @@
 #include "shared/json.h"
 
 static bool
-is_trash(const struct imap_folder *folder)
-{
-	return g_strcmp0(folder->kind, "TRASH") == 0;
-}
-
-static bool
 selects(const struct imap_folder *source, const struct imap_folder *destination)
 {
 	return source->rights.may_move &&
@@ -52,7 +46,7 @@ gate_destination(const struct imap_folder *source,
 	g_autoptr(json_object) shown = NULL;
 	g_autofree char *move = NULL;
 
-	if (is_trash(destination))
+	if (imap_is_trash(destination))
 		return imap_gate(source, IMAP_DELETE, "delete", err);
 	if (rights->moves_anywhere || selects(source, destination))
 		return true;
@@ -80,8 +74,9 @@ differ(const struct imap_folder *source, const struct imap_folder *destination,
 		return true;
 	return error_invalid(err, "The message is in \"%.200s\" already.%s",
 	    source->name,
-	    is_trash(source) ? " To destroy it, delete with permanent: true." :
-	                       "");
+	    imap_is_trash(source) ?
+	        " To destroy it, delete with permanent: true." :
+	        "");
 }
 
 static void *
