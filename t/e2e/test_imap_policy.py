@@ -128,6 +128,14 @@ def test_the_servers_own_separator_counts_too(serve, imap_relay):
     ({**rules(OPEN), "operation_defaults": {"delete": "deny"}}, True),
     ({**rules(OPEN), "operation_defaults": {"read": "deny"},
       "folders": {"Arch*": {"read": "allow"}}}, False),
+    ({**rules(OPEN), "operation_defaults": {
+        "read": "deny", "search": "deny",
+        "move": {"allowed": True, "to_exact": "Drafts"}},
+      "folders": {"Drafts": {"read": "allow"}, "Junk": {"read": "deny"}}},
+     False),
+    ({**rules(OPEN), "operation_defaults": {
+        "read": "deny", "search": "deny", "move": False},
+      "folders": {"Junk": {"read": "deny"}}}, True),
     ({**rules(OPEN), "folders": {"Arch*": {
         "user_flags": {"private-note": "read_only"}}}}, False),
 ])
@@ -327,7 +335,9 @@ def test_unreadable_mail_cannot_be_moved_into_view(serve):
 
 @pytest.mark.parametrize("own, refusal", [
     ({}, "source_read"), ({"move": {"allowed": False}}, "source_read"),
-    ({"move": {"allowed": True}}, None)])
+    ({"move": {"allowed": True}}, "source_read"),
+    ({"move": {"allowed": True, "to_exact": "Junk"}}, "source_read"),
+    ({"move": {"allowed": True, "to_kind": ["INBOX", "TRASH"]}}, None)])
 def test_a_default_move_does_not_undo_a_denial_of_read(serve, own, refusal):
     gateway = serve(imap_policy={
         "operation_defaults": {"move": {"allowed": True, "to_glob": "*"}},
@@ -335,6 +345,28 @@ def test_a_default_move_does_not_undo_a_denial_of_read(serve, own, refusal):
     assert gate(gateway, "delete_message", message_id=1,
                 folder="Sent") == refusal
     assert (move_gate(gateway, "Sent", "INBOX") is None) == (refusal is None)
+
+
+def test_unreadable_mail_cannot_leave_by_another_folders_way_out(serve):
+    way_out = {"read": "deny", "move": {"allowed": True, "to_exact": "INBOX"}}
+    gateway = serve(imap_policy={"folders": {
+        "Private": {"read": "deny"}, "Junk": way_out, "Trash": way_out,
+        "Held": {"read": "deny",
+                 "move": {"allowed": True, "to_exact": "Junk"}}}})
+    expected = {("Private", "Junk"): "source_read", ("Junk", "INBOX"): None,
+                ("Private", "Held"): "source_read", ("Held", "Junk"): None,
+                ("Private", "Private/Old"): None,
+                ("Junk/Old", "INBOX"): "source_read"}
+    assert {pair: move_gate(gateway, *pair) for pair in expected} == expected
+    assert gate(gateway, "delete_message", message_id=1,
+                folder="Private") == "source_read"
+
+
+def test_a_way_out_that_both_folders_have_exposes_nothing(serve_policy):
+    gateway = serve_policy({**rules(OPEN), "operation_defaults": {
+        "read": "deny", "delete": "allow",
+        "move": {"allowed": True, "to_kind": "ARCHIVE"}}})
+    assert gate(gateway, "delete_message", message_id=1) is None
 
 
 def test_flags_are_no_way_round_decisions(serve):

@@ -196,8 +196,13 @@ decide_rights(const struct imap_policy *policy, struct imap_folder *folder)
 static bool
 could_evade(const struct imap_policy *policy, const struct imap_rights *view)
 {
+	struct imap_rights gained = *view;
+
+	/* Appending touches no stored mail, and moving can lead to reading. */
+	gained.allows[IMAP_FOLDER_APPEND] = false;
+	gained.allows[IMAP_READ] |= view->may_move;
 	for (size_t i = 0; i < policy->blocks->len; i++)
-		if (imap_block_guards_more(policy->blocks->pdata[i], view))
+		if (imap_block_withholds(policy->blocks->pdata[i], &gained))
 			return true;
 	return policy->has_deny_rule;
 }

@@ -183,12 +183,12 @@ apply_move(const struct imap_block *block, struct imap_rights *rights)
 
 	for (size_t test = 0; test < IMAP_TESTS; test++)
 		if (boolean || block->move_to[test] != NULL)
-			rights->move_to[test] = block->move_to[test];
+			rights->move_to[test] = rights->release_to[test] =
+			    block->move_to[test];
 	rights->moves_anywhere = boolean && block->may_move;
 	rights->may_move =
 	    block->may_move && (boolean || has_selector(rights->move_to));
 	rights->move_decided_by = block->key;
-	rights->read_set_after_move = false;
 }
 
 static void
@@ -197,7 +197,10 @@ apply_decision(const struct imap_block *block, enum imap_decision decision,
 {
 	rights->allows[decision] = block->allows[decision];
 	rights->decided_by[decision] = block->key;
-	rights->read_set_after_move |= decision == IMAP_READ;
+	/* Earlier selectors were not written with this in mind. */
+	for (size_t test = 0; decision == IMAP_READ && test < IMAP_TESTS;
+	     test++)
+		rights->release_to[test] = NULL;
 }
 
 void
@@ -263,15 +266,14 @@ hides_keywords_of(
 }
 
 bool
-imap_block_guards_more(
+imap_block_withholds(
     const struct imap_block *block, const struct imap_rights *rights)
 {
 	bool limits_moves = block->move_form == IMAP_MOVE_MAPPING ||
 	    (block->move_form == IMAP_MOVE_BOOLEAN && !block->may_move);
 
 	for (size_t i = 0; i < IMAP_DECISIONS; i++)
-		if (i != IMAP_FOLDER_APPEND && rights->allows[i] &&
-		    block->allows[i] == false)
+		if (rights->allows[i] && block->allows[i] == false)
 			return true;
 	return (limits_moves && rights->may_move &&
 	           rights->move_decided_by != block->key) ||

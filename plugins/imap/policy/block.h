@@ -48,6 +48,6 @@ void imap_block_apply(
 void imap_block_apply_below(
     const struct imap_block *block, struct imap_rights *rights);
 
-/* Whether it may deny something, done to stored mail, that the rights allow. */
-bool imap_block_guards_more(
+/* Whether it may deny something that the rights allow. */
+bool imap_block_withholds(
     const struct imap_block *block, const struct imap_rights *rights);

@@ -98,10 +98,10 @@ imap_flag_parse(const char *text)
 
 bool
 imap_move_selects(
-    const struct imap_rights *rights, const char *name, const char *kind)
+    const GPtrArray *const selectors[], const char *name, const char *kind)
 {
 	for (size_t test = 0; test < IMAP_TESTS; test++) {
-		const GPtrArray *matchers = rights->move_to[test];
+		const GPtrArray *matchers = selectors[test];
 
 		for (size_t i = 0; matchers != NULL && i < matchers->len; i++)
 			if (imap_matcher_test(matchers->pdata[i], name, kind) ==

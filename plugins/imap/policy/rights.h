@@ -43,8 +43,9 @@ struct imap_rights {
 	const char *move_decided_by;
 	bool may_move;
 	bool moves_anywhere;
-	bool read_set_after_move; /* so move was not written with it in mind */
 	const GPtrArray *move_to[IMAP_TESTS]; /* of matchers; may be NULL */
+	/* Those of them that were written where read was denied, or later. */
+	const GPtrArray *release_to[IMAP_TESTS];
 	enum imap_flag_mode system_flags[IMAP_SYSTEM_FLAGS];
 	GArray *user_flags; /* of struct imap_user_flag; NULL if none */
 };
@@ -71,9 +72,9 @@ bool imap_is_word(const char *text);
 /* Whether it is such a word, and no system flag's name. */
 bool imap_is_keyword(const char *text);
 
-/* Whether one of move's to_* selectors matches this folder. */
+/* Whether one of .move_to or .release_to matches this folder. */
 bool imap_move_selects(
-    const struct imap_rights *rights, const char *name, const char *kind);
+    const GPtrArray *const selectors[], const char *name, const char *kind);
 
 /* A new object, as callers see it. */
 json_object *imap_rights_describe(const struct imap_rights *rights);

@@ -9,11 +9,25 @@
 #include "shared/json.h"
 
 static bool
-selects(const struct imap_folder *source, const struct imap_folder *destination)
+selects(const struct imap_folder *source, const GPtrArray *const selectors[],
+    const struct imap_folder *destination)
 {
 	return source->rights.may_move &&
-	    imap_move_selects(
-	        &source->rights, destination->name, destination->kind);
+	    imap_move_selects(selectors, destination->name, destination->kind);
+}
+
+/* Whether unreadable mail would have a way out there that it lacks here. */
+static bool
+releases_more(const struct imap_rights *there, const struct imap_rights *here)
+{
+	for (size_t test = 0; there->may_move && test < IMAP_TESTS; test++) {
+		const GPtrArray *way = there->release_to[test];
+
+		if (way != NULL && way->len > 0 &&
+		    !(here->may_move && way == here->release_to[test]))
+			return true;
+	}
+	return false;
 }
 
 /* Mail that may not be read must not go where it could be, unless by design. */
@@ -21,18 +35,18 @@ static bool
 gate_exposure(const struct imap_folder *source,
     const struct imap_folder *destination, struct error *err)
 {
-	const bool *here = source->rights.allows;
-	const bool *there = destination->rights.allows;
-	bool exposes = !here[IMAP_READ] &&
-	    (there[IMAP_READ] || (there[IMAP_SEARCH] && !here[IMAP_SEARCH]));
+	const struct imap_rights *here = &source->rights;
+	const struct imap_rights *there = &destination->rights;
+	bool exposes = there->allows[IMAP_READ] ||
+	    (there->allows[IMAP_SEARCH] && !here->allows[IMAP_SEARCH]) ||
+	    releases_more(there, here);
 
-	if (!exposes ||
-	    (!source->rights.read_set_after_move &&
-	        selects(source, destination)))
+	if (here->allows[IMAP_READ] || !exposes ||
+	    selects(source, here->release_to, destination))
 		return true;
 	return error_denied(err, "source_read",
 	    "Policy denies read in the folder \"%.200s\" (set in %s), so its "
-	    "mail may not go to \"%.200s\", where you could see it.",
+	    "mail may not go to \"%.200s\", which would let you see it.",
 	    source->name,
 	    imap_blame(source, source->rights.decided_by[IMAP_READ]),
 	    destination->name);
@@ -48,7 +62,8 @@ gate_destination(const struct imap_folder *source,
 
 	if (imap_is_trash(destination))
 		return imap_gate(source, IMAP_DELETE, "delete", err);
-	if (rights->moves_anywhere || selects(source, destination))
+	if (rights->moves_anywhere ||
+	    selects(source, rights->move_to, destination))
 		return true;
 	shown = imap_rights_describe(rights);
 	move = json_encode(value_get(shown, "move"));
