@@ -147,5 +147,6 @@ imap_starter_account(const struct starter *starter, struct error *err)
 	write_folder(yaml, provider->trash, "TRASH", "Deleted mail");
 	write_folder(yaml, provider->junk, "JUNK", "Suspected spam");
 	write_folder(yaml, provider->archive, "ARCHIVE", "Mail put away");
+	write_folder(yaml, provider->views, "ALL", "Mail of other folders");
 	return g_string_free(yaml, FALSE);
 }

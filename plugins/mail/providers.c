@@ -93,6 +93,7 @@ static const struct provider providers[] = {
 	    .trash = "Trash",
 	    .junk = "Spam",
 	    .archive = "Archive",
+	    .views = "Labels/{**:label}",
 	    .files_sent_copy = true,
 	    .self_signed = true,
 	    .password_advice =

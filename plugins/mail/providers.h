@@ -28,6 +28,7 @@ struct provider {
 	struct provider_server smtp;
 	/* Folder names. The last three may be NULL. */
 	const char *sent, *drafts, *trash, *junk, *archive;
+	const char *views; /* a key for its unmarked views of mail, or NULL */
 	bool files_sent_copy;
 	bool self_signed;
 	const char *password_advice; /* NULL if it takes no password */

@@ -6,6 +6,7 @@ import yaml
 from lab.folder_rules import CLOSED, OPEN, rules
 from lab.manual import examples
 from lab.messages import compose
+from lab.starter import Starter
 
 RAW = "Subject: Hi\n\nHello\n"
 
@@ -169,6 +170,17 @@ def test_the_operator_can_name_a_view_that_the_server_does_not(serve, kind):
     assert verdict["failed_gate"] == "folder_access"
     gateway.reload(imap_policy=rules(*closed, {"allow_kind": kind}))
     assert "Archive" in folders(gateway)
+
+
+def test_protons_labels_open_no_denied_folder(serve, tmp_path):
+    site = Starter(tmp_path / "site")
+    site.add_account("--provider proton", plugins="imap")
+    preset = yaml.safe_load(site.file("account/imap", "bot").read_text())
+    gateway = serve(imap={"folders": preset["folders"]}, imap_policy=rules(
+        OPEN, {"deny_exact": "Folders/Private"}, {"allow_exact": "Labels/Ok"}))
+    expected = {"Labels/Todo": False, "Labels/Dr. Who": False,
+                "Labels/Ok": True, "Folders/Work": True}
+    assert {name: access(gateway, name) for name in expected} == expected
 
 
 def test_a_denial_lasts_only_as_long_as_its_reason(serve, imap_relay):
