@@ -73,6 +73,18 @@ def test_inbox_is_one_folder_in_any_case(serve, spelling):
     assert access(gateway, "inbox/Receipts")
 
 
+@pytest.mark.parametrize("rule, denied", [
+    ({"deny_regex": "^Inbox/Private"}, ["inbox/Private"]),
+    ({"deny_regex": "^(inbox/Other|Inbox/Private)"}, ["inbox/Private"]),
+    ({"deny_glob": "Inbox*Private"}, ["inbox/Private"]),
+    ({"deny_regex": "Inbox/Private"}, ["inbox/Private", "Old/Inbox/Private"])])
+def test_a_deny_pattern_may_spell_inbox_in_any_case(serve, rule, denied):
+    gateway = serve(imap_policy=rules(OPEN, rule))
+    names = ["INBOX", "INBOX/private", "INBOXES/Private", "inbox/Private",
+             "Old/Inbox/Private"]
+    assert [name for name in names if not access(gateway, name)] == denied
+
+
 def test_other_spellings_of_a_folder_never_reach_the_server(
         serve, imap_relay, mailbox):
     mailbox.create("Private", "Parent/Child")

@@ -56,15 +56,14 @@ rule_matches(const struct imap_rule *rule, const struct subject *subject)
 {
 	const struct imap_folder *folder = subject->folder;
 	const struct imap_matcher *matcher = rule->matcher;
-	enum imap_match match;
 
 	/* Most rules are about other folders, and this is the quickest test. */
 	if (strncmp(folder->name, matcher->text, matcher->stem_length) != 0)
 		return false;
-	match = imap_matcher_test(matcher, folder->name, folder->kind);
 	if (rule->allows)
-		return match == IMAP_MATCH;
-	if (match != IMAP_MISS)
+		return imap_matcher_test(matcher, folder->name, folder->kind) ==
+		    IMAP_MATCH;
+	if (imap_matcher_denies(matcher, folder->name, folder->kind))
 		return true;
 	if (matcher->test == IMAP_EXACT)
 		return imap_is_below(

@@ -4,20 +4,50 @@
 
 #include "plugins/imap/names.h"
 
+#define INBOX "INBOX"
+#define INBOX_LENGTH (sizeof(INBOX) - 1)
+
+/* The next INBOX that is not in upper case, or NULL. */
+static const char *
+find_odd_inbox(const char *text)
+{
+	for (; *text != '\0'; text++)
+		if (g_ascii_strncasecmp(text, INBOX, INBOX_LENGTH) == 0 &&
+		    !g_str_has_prefix(text, INBOX))
+			return text;
+	return NULL;
+}
+
+/* A search for Inbox/a, though changed to INBOX/a, must find Old/Inbox/a. */
+static char *
+regex_source(const struct imap_matcher *matcher)
+{
+	if (matcher->odd_inbox != matcher->source ||
+	    !g_str_has_prefix(matcher->text, INBOX))
+		return g_strdup(matcher->text);
+	return g_strdup_printf("(?:" INBOX "|%.*s)%s", (int)INBOX_LENGTH,
+	    matcher->source, matcher->text + INBOX_LENGTH);
+}
+
 struct imap_matcher *
 imap_matcher_new(enum imap_test test, const char *source, char **problem)
 {
 	struct imap_matcher *matcher = g_new0(struct imap_matcher, 1);
+	g_autofree char *expression = NULL;
 
 	matcher->test = test;
 	matcher->source = source;
 	matcher->text = imap_name_decode(source);
-	if (test == IMAP_EXACT || test == IMAP_GLOB)
+	if (test == IMAP_GLOB || test == IMAP_REGEX)
+		matcher->odd_inbox = find_odd_inbox(source);
+	if (test == IMAP_EXACT ||
+	    (test == IMAP_GLOB && matcher->odd_inbox == NULL))
 		matcher->stem_length =
 		    strcspn(matcher->text, test == IMAP_GLOB ? "*?[" : "");
 	if (test != IMAP_REGEX)
 		return matcher;
-	matcher->regex = imap_regex_compile(matcher->text, problem);
+	expression = regex_source(matcher);
+	matcher->regex = imap_regex_compile(expression, problem);
 	if (matcher->regex != NULL)
 		return matcher;
 	imap_matcher_free(matcher);
@@ -120,6 +150,26 @@ imap_matcher_test(
 		matches = g_strcmp0(matcher->text,
 		              matcher->test == IMAP_KIND ? kind : name) == 0;
 	return matches ? IMAP_MATCH : IMAP_MISS;
+}
+
+bool
+imap_matcher_denies(
+    const struct imap_matcher *matcher, const char *name, const char *kind)
+{
+	if (imap_matcher_test(matcher, name, kind) != IMAP_MISS)
+		return true;
+	if (matcher->odd_inbox == NULL || !g_str_has_prefix(name, INBOX) ||
+	    strcspn(name, "./") != INBOX_LENGTH)
+		return false;
+	for (const char *at = matcher->odd_inbox; at != NULL;
+	     at = find_odd_inbox(at + 1)) {
+		g_autofree char *respelt = g_strdup_printf(
+		    "%.*s%s", (int)INBOX_LENGTH, at, name + INBOX_LENGTH);
+
+		if (imap_matcher_test(matcher, respelt, kind) != IMAP_MISS)
+			return true;
+	}
+	return false;
 }
 
 bool

@@ -9,6 +9,7 @@ struct imap_matcher {
 	const char *source; /* as configured; borrowed */
 	char *text;
 	size_t stem_length; /* every name that matches shares this much of it */
+	const char *odd_inbox; /* where a pattern first has "Inbox", or NULL */
 	pcre2_code *regex;
 };
 
@@ -19,6 +20,13 @@ void imap_matcher_free(void *matcher);
 
 /* kind may be NULL. */
 enum imap_match imap_matcher_test(
+    const struct imap_matcher *matcher, const char *name, const char *kind);
+
+/*
+ * The same for a deny rule. It fails closed: a name under INBOX is also tried
+ * in each spelling of that word that the pattern has.
+ */
+bool imap_matcher_denies(
     const struct imap_matcher *matcher, const char *name, const char *kind);
 
 /* Whether a glob starts as [Gmail] does, which was not meant as a class. */
