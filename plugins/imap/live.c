@@ -67,10 +67,47 @@ warn_of_idle_rules(const struct test *test, const bool *matched)
 }
 
 static void
+warn_of_idle_keys(const struct test *test, const bool *reached)
+{
+	const GPtrArray *blocks = test->account->policy->blocks;
+
+	for (size_t i = 1; i < blocks->len; i++) {
+		const struct imap_block *block = blocks->pdata[i];
+
+		if (!reached[i] && imap_block_restricts(block))
+			report(test, WARN,
+			    "the policy's folders key \"%s\" matches no folder "
+			    "on the server, so it protects nothing",
+			    block->key);
+	}
+}
+
+static void
+warn_of_dots(const struct test *test, const struct imap_block *block)
+{
+	for (size_t i = 0; i < test->usable->len; i++) {
+		const struct imap_folder *folder = test->usable->pdata[i];
+
+		if (!imap_pattern_misses_for_dots(
+		        block->pattern, folder->name) ||
+		    !imap_block_withholds(block, &folder->rights))
+			continue;
+		report(test, WARN,
+		    "the policy's folders key \"%s\" misses \"%s\" only for "
+		    "its "
+		    "dot; the wildcard {**:name} also matches dots",
+		    block->key, folder->name);
+		return;
+	}
+}
+
+static void
 survey_folders(struct test *test)
 {
 	const struct imap_account *account = test->account;
+	const GPtrArray *blocks = account->policy->blocks;
 	g_autofree bool *matched = g_new0(bool, account->policy->rules->len);
+	g_autofree bool *reached = g_new0(bool, blocks->len);
 
 	for (size_t i = 0; i < test->entries->len; i++) {
 		const struct imap_entry *entry = test->entries->pdata[i];
@@ -82,6 +119,7 @@ survey_folders(struct test *test)
 		for (size_t j = 0; j < rules->len; j++)
 			matched[((struct imap_rule *)rules->pdata[j])->number -
 			    1] = true;
+		imap_note_blocks(account->policy, folder, reached);
 		if (i < IMAP_MAX_SHOWN_FOLDERS && entry->selectable)
 			show_folder(test, folder);
 		if (entry->special_use != NULL && folder->kind == NULL)
@@ -98,6 +136,9 @@ survey_folders(struct test *test)
 		report(test, PASS, "%u more folders are not shown",
 		    test->entries->len - IMAP_MAX_SHOWN_FOLDERS);
 	warn_of_idle_rules(test, matched);
+	warn_of_idle_keys(test, reached);
+	for (size_t i = 1; i < blocks->len; i++)
+		warn_of_dots(test, blocks->pdata[i]);
 }
 
 static bool

@@ -1,5 +1,7 @@
 """What `config check` says of IMAP accounts and policies."""
 
+import re
+
 import pytest
 
 from lab.folder_rules import OPEN, rules
@@ -46,6 +48,12 @@ def test_a_faulty_policy_is_an_error(deployment, policy, complaint):
     ({"imap": {"folders": {"A": {"kind": "DRAFTS"}}}}, 'uses "Drafts"'),
     ({"imap_policy": {"folders": {"Drafts": {"folder_append": "deny"}}}},
      "lacks folder_append"),
+    ({"imap_policy": {"folders": {"Junk": {"read": "deny"},
+                                  "*": {"read": "allow"}}}},
+     'folders.Junk: the later key "*" allows'),
+    ({"imap_policy": {"folders": {"Junk": {"move": False},
+                                  "J*": {"move": True}}}},
+     'folders.Junk: the later key "J*" allows'),
 ])
 def test_a_doubtful_account_is_a_warning(deployment, changes, warning):
     assert warning not in check(deployment)
@@ -68,6 +76,41 @@ def test_the_live_test_shows_what_policy_does(deployment, imap_relay, mailbox):
     assert set(imap_relay.verbs) <= {
         "LOGIN", "ID", "LIST", "NOOP", "EXAMINE", "GETQUOTAROOT", "LOGOUT"}
     assert imap_relay.verbs.count("EXAMINE") == 5
+
+
+def test_keys_that_agree_draw_no_warning(deployment):
+    deployment.update(imap_policy={"folders": {
+        "*": {"read": "allow"}, "Junk": {"read": "deny"},
+        "J*": {"move": True}, "S*": {"read": "allow"}}})
+    assert "later key" not in check(deployment)
+
+
+def test_the_live_test_warns_of_keys_that_protect_nothing(deployment, mailbox):
+    mailbox.create("Private/Medical", "[Gmail]/Spam", "Prive\u0301")
+    deny = {"read": "deny"}
+    idle = {"private": deny, "Private/": {"delete": "deny"},
+            "[[]Gmail]/*": {"move": False}, "Priv\xe9": deny,
+            "A": {"system_flags": {"SEEN": "hidden"}},
+            "B": {"user_flags": {"note": "hidden"}}}
+    deployment.update(imap_policy={"folders": {
+        **idle, "Private": deny, "[Gmail]/*": deny,
+        "Absent": {"delete": "allow"}}})
+    warned = re.findall('key "(.*)" matches no folder',
+                        rows(check(deployment, "--live"), "warn"))
+    assert warned == list(idle)
+
+
+def test_the_live_test_warns_of_a_key_that_stops_at_a_dot(
+        deployment, imap_relay):
+    imap_relay.answer("^LIST", "".join(
+        f'* LIST () "." {name}\r\n'
+        for name in ("INBOX", "INBOX.Work", "Old.2026")) + "OK Done")
+    deployment.update(imap=imap_relay.account, imap_policy={"folders": {
+        "*": {"read": "deny"}, "O*": {"delete": "deny"},
+        "I*": {"search": "allow"}, "{**:all}": {"mark_read": "deny"}}})
+    warned = re.findall('key "(.*)" misses "(.*)" only for its dot',
+                        rows(check(deployment, "--live"), "warn"))
+    assert warned == [("*", "INBOX.Work")]
 
 
 def test_the_live_test_warns_of_absent_folders(deployment):

@@ -170,6 +170,17 @@ find_reach(
 	return match == IMAP_MATCH ? REACH_PARENT : REACH_NONE;
 }
 
+void
+imap_note_blocks(const struct imap_policy *policy,
+    const struct imap_folder *folder, bool *reached)
+{
+	g_autoptr(GPtrArray) parents = find_parents(folder);
+
+	for (size_t i = 0; i < policy->blocks->len; i++)
+		reached[i] |= find_reach(policy->blocks->pdata[i], folder->name,
+		                  parents) != REACH_NONE;
+}
+
 static void
 decide_rights(const struct imap_policy *policy, struct imap_folder *folder)
 {

@@ -20,6 +20,10 @@ void imap_judge_again(const struct imap_account *account,
 /* Whether a call's folder, or one above it, is trash by its kind or mark. */
 bool imap_is_trash(const struct imap_folder *folder);
 
+/* Sets reached[i] for each of the policy's blocks that bears on the folder. */
+void imap_note_blocks(const struct imap_policy *policy,
+    const struct imap_folder *folder, bool *reached);
+
 /* A new array of the rules that match the folder, in order. */
 GPtrArray *imap_matching_rules(
     const struct imap_account *account, const struct imap_folder *folder);

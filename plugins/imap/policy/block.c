@@ -280,3 +280,19 @@ imap_block_withholds(
 	    guards_flags_more(block, rights) ||
 	    (block->key == NULL && hides_keywords_of(block, rights));
 }
+
+bool
+imap_block_restricts(const struct imap_block *block)
+{
+	struct imap_rights all = { .may_move = true };
+
+	for (size_t i = 0; i < block->user_flags->len; i++)
+		if (g_array_index(block->user_flags, struct imap_user_flag, i)
+		        .mode != IMAP_READ_WRITE)
+			return true;
+	for (size_t i = 0; i < IMAP_DECISIONS; i++)
+		all.allows[i] = true;
+	for (size_t i = 0; i < IMAP_SYSTEM_FLAGS; i++)
+		all.system_flags[i] = IMAP_READ_WRITE;
+	return imap_block_withholds(block, &all);
+}

@@ -48,6 +48,8 @@ void imap_block_apply(
 void imap_block_apply_below(
     const struct imap_block *block, struct imap_rights *rights);
 
+/* Whether it denies anything at all. */
+bool imap_block_restricts(const struct imap_block *block);
 /* Whether it may deny something that the rights allow. */
 bool imap_block_withholds(
     const struct imap_block *block, const struct imap_rights *rights);

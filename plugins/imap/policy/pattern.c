@@ -187,6 +187,21 @@ imap_pattern_test(const struct imap_pattern *pattern, const char *name)
 	return name[pattern->plain_length] == '\0' ? IMAP_MATCH : IMAP_MISS;
 }
 
+bool
+imap_pattern_misses_for_dots(
+    const struct imap_pattern *pattern, const char *name)
+{
+	g_autofree char *dotless = NULL;
+
+	if (strncmp(pattern->key, name, pattern->plain_length) != 0 ||
+	    imap_pattern_test(pattern, name) != IMAP_MISS)
+		return false;
+	dotless = g_strdup(name);
+	/* No key spells out a control character. */
+	g_strdelimit(dotless + pattern->plain_length, ".", '\1');
+	return imap_pattern_test(pattern, dotless) == IMAP_MATCH;
+}
+
 /* Appends the capture that text starts with. Returns the length of its name. */
 static size_t
 append_capture(GString *out, const struct imap_pattern *pattern,

@@ -18,6 +18,9 @@ const char *imap_pattern_literal(const struct imap_pattern *pattern);
 
 enum imap_match imap_pattern_test(
     const struct imap_pattern *pattern, const char *name);
+/* Whether it misses only because its wildcards stop at dots. */
+bool imap_pattern_misses_for_dots(
+    const struct imap_pattern *pattern, const char *name);
 
 /* text with each {capture} that took part in matching name; for g_free(). */
 char *imap_pattern_expand(

@@ -78,6 +78,52 @@ load_rules(struct imap_policy *compiled, const struct policy *policy,
 	}
 }
 
+static bool
+undoes(const struct imap_block *wildcard, const struct imap_block *literal)
+{
+	struct imap_rights granted = { 0 };
+	bool undone;
+
+	if (imap_pattern_test(wildcard->pattern,
+	        imap_pattern_literal(literal->pattern)) != IMAP_MATCH)
+		return false;
+	imap_block_apply(wildcard, &granted);
+	undone = imap_block_withholds(literal, &granted);
+	imap_rights_clear(&granted);
+	return undone;
+}
+
+/* A key that several files set keeps its first place, which is easy to miss. */
+static void
+warn_of_undone_keys(const GPtrArray *blocks, const struct policy *policy,
+    struct findings *findings)
+{
+	g_autoptr(GPtrArray) later = g_ptr_array_new();
+
+	for (size_t i = blocks->len; i-- > 0;) {
+		struct imap_block *block = blocks->pdata[i];
+		g_autofree char *key = NULL;
+
+		if (block->pattern == NULL)
+			continue;
+		if (imap_pattern_literal(block->pattern) == NULL) {
+			g_ptr_array_add(later, block);
+			continue;
+		}
+		for (size_t j = 0; key == NULL && j < later->len; j++) {
+			const struct imap_block *wildcard = later->pdata[j];
+
+			if (!undoes(wildcard, block))
+				continue;
+			key = g_strconcat("folders.", block->key, NULL);
+			findings_warn(findings, policy->key, key,
+			    "the later key \"%s\" allows what this one denies; "
+			    "put it first, in the first file that has either",
+			    wildcard->key);
+		}
+	}
+}
+
 void *
 imap_policy_load(const struct policy *policy, struct findings *findings)
 {
@@ -94,6 +140,7 @@ imap_policy_load(const struct policy *policy, struct findings *findings)
 	value_each_member (value_get(settings, "folders"), member)
 		g_ptr_array_add(compiled->blocks,
 		    imap_block_load(policy, member.key, member.val, findings));
+	warn_of_undone_keys(compiled->blocks, policy, findings);
 	compiled->max_batch = value_int(settings, "max_batch");
 	compiled->quota = value_get(settings, "quota");
 	return compiled;
