@@ -94,8 +94,7 @@ warn_of_dots(const struct test *test, const struct imap_block *block)
 			continue;
 		report(test, WARN,
 		    "the policy's folders key \"%s\" misses \"%s\" only for "
-		    "its "
-		    "dot; the wildcard {**:name} also matches dots",
+		    "its dot; the wildcard {**:name} also matches dots",
 		    block->key, folder->name);
 		return;
 	}

@@ -31,8 +31,8 @@
 	"\n" \
 	"# What it may do in those folders: allow or deny.\n" \
 	"operation_defaults:\n" \
+	"  # search goes with read, unless you set it too.\n" \
 	"  read: allow\n" \
-	"  search: allow\n" \
 	"  # true, false, or such as {allowed: true, to_kind: ARCHIVE}.\n" \
 	"  move: false\n" \
 	"  # Also needs SEEN: read_write below.\n" \

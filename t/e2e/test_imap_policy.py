@@ -305,6 +305,19 @@ def test_a_keys_denials_follow_the_servers_own_separator(serve, imap_relay):
     assert not {"SELECT", "EXAMINE"} & set(imap_relay.verbs)
 
 
+def test_a_thread_heeds_the_servers_own_separator(serve, imap_relay, mailbox):
+    mailbox.create("Private|Sent")
+    for folder in "INBOX", "Private|Sent":
+        mailbox.fill(1, folder)
+    imap_relay.rewrite(rb'\) "/" ', rb') "|" ')
+    gateway = serve(imap={**imap_relay.account,
+                          "folders": {"Private|Sent": {"kind": "SENT"}}},
+                    imap_policy={"folders": {"Private": {"read": "deny"}}})
+    thread = gateway.call("imap:get_message", message_id=1,
+                          thread=True)["thread"]
+    assert [item["folder"] for item in thread] == ["INBOX"]
+
+
 def test_the_source_decides_a_move(serve_policy):
     gateway = serve_policy({
         **rules(OPEN, {"deny_exact": "Junk"}), "folders": {

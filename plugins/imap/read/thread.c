@@ -49,6 +49,10 @@ add_shelf(struct thread *thread, const struct shelf *home, const char *name,
 		return true;
 	}
 
+	/* The server's separator may have put it below a denied folder. */
+	if (!may_search(folder))
+		return true;
+
 	struct shelf *shelf = call_new(call, struct shelf);
 
 	*shelf = (struct shelf){ .desk = home->desk, .folder = folder };

@@ -10,4 +10,3 @@ folder_access:
     - allow_exact: INBOX
 operation_defaults:
   read: allow
-  search: allow
