@@ -22,8 +22,10 @@ struct deployment *
 config_validate(
     struct config *config, json_object *running, struct findings *findings)
 {
+	bool is_moving = false;
+
 	if (running != NULL) {
-		restart_pin(config, running, findings);
+		is_moving = restart_pin(config, running, findings);
 		if (!conform_check(config->arena, config->root, findings))
 			return NULL;
 	}
@@ -43,9 +45,9 @@ config_validate(
 	unsigned unplaced = findings->items->len;
 
 	if (running != NULL)
-		restart_enforce(settings, running);
+		is_moving |= restart_enforce(settings, running);
 	settings_complete(settings);
-	settings_check(settings, running, findings);
+	settings_check(settings, running, is_moving, findings);
 	note_checked(config, settings);
 
 	g_autoptr(Deployment) deployment = deployment_load(document, findings);

@@ -81,10 +81,18 @@ is_unchanged(struct config *config, struct node *node,
 	    value_get(value_at(running, fixed->record), fixed->key));
 }
 
-void
+static bool
+is_address(const struct fixed *fixed)
+{
+	return strcmp(fixed->record, "server.bind") == 0;
+}
+
+bool
 restart_pin(
     struct config *config, json_object *running, struct findings *findings)
 {
+	bool is_moving = false;
+
 	for (size_t i = 0; i < G_N_ELEMENTS(fixed_settings); i++) {
 		const struct fixed *fixed = &fixed_settings[i];
 		struct node *node = find_setting(config, fixed);
@@ -98,17 +106,25 @@ restart_pin(
 		        value_get(value_at(running, fixed->record), fixed->key),
 		        node->place));
 		node->literal = true;
+		is_moving |= is_address(fixed);
 	}
+	return is_moving;
 }
 
-void
+bool
 restart_enforce(json_object *settings, json_object *running)
 {
+	bool is_moving = false;
+
 	for (size_t i = 0; i < G_N_ELEMENTS(fixed_settings); i++) {
 		const struct fixed *fixed = &fixed_settings[i];
+		json_object *record = value_at(settings, fixed->record);
+		json_object *kept =
+		    value_get(value_at(running, fixed->record), fixed->key);
 
-		value_put(value_at(settings, fixed->record), fixed->key,
-		    value_copy(value_get(
-		        value_at(running, fixed->record), fixed->key)));
+		is_moving |= is_address(fixed) &&
+		    !json_object_equal(value_get(record, fixed->key), kept);
+		value_put(record, fixed->key, value_copy(kept));
 	}
+	return is_moving;
 }

@@ -127,17 +127,26 @@ check_server(json_object *server, struct findings *findings)
 }
 
 static bool
-admits_anonymous(
-    json_object *settings, json_object *running, struct findings *findings)
+admits_anonymous(json_object *settings, json_object *running, bool is_moving,
+    struct findings *findings)
 {
 	json_object *server = value_get(settings, "server");
 	bool is_decided = value_get(server, "allow_anonymous") != NULL;
+	bool is_local =
+	    host_is_loopback(value_text(value_at(server, "bind.host")));
+	bool was_open =
+	    value_bool(value_get(running, "server"), "allow_anonymous");
 
+	/* The operator may have meant it only for the new address. */
 	if (value_bool(server, "allow_anonymous"))
-		return true;
+		return !is_moving || is_local || was_open ||
+		    findings_warn(findings, NULL, "server.allow_anonymous",
+		        "callers without a token stay refused until a restart, "
+		        "since the server still listens on its old address, "
+		        "which is not loopback");
 	if (json_object_object_length(value_get(settings, "agent")) > 0)
 		return false;
-	if (!host_is_loopback(value_text(value_at(server, "bind.host")))) {
+	if (!is_local) {
 		/* Removing the last agent must work. */
 		findings_add(findings,
 		    running != NULL ? SEVERITY_WARN : SEVERITY_FAIL, NULL,
@@ -147,8 +156,7 @@ admits_anonymous(
 		    "admit anyone with arbiter.server.allow_anonymous: true");
 		return false;
 	}
-	if (is_decided || running == NULL ||
-	    value_bool(value_get(running, "server"), "allow_anonymous"))
+	if (is_decided || running == NULL || was_open)
 		return !is_decided;
 	/* Nor may it hand that agent, now without a token, every account. */
 	return findings_warn(findings, NULL, "server.allow_anonymous",
@@ -157,12 +165,12 @@ admits_anonymous(
 }
 
 void
-settings_check(
-    json_object *settings, json_object *running, struct findings *findings)
+settings_check(json_object *settings, json_object *running, bool is_moving,
+    struct findings *findings)
 {
 	json_object *server = value_get(settings, "server");
 
 	check_server(server, findings);
 	value_put_bool(server, "allow_anonymous",
-	    admits_anonymous(settings, running, findings));
+	    admits_anonymous(settings, running, is_moving, findings));
 }

@@ -10,7 +10,8 @@ void settings_complete_paths(json_object *storage, json_object *audit);
 
 /*
  * Checks what the schema cannot, and decides server.allow_anonymous. running
- * is NULL except on a reload. The findings have keys, but no places yet.
+ * is NULL except on a reload, and is_moving says that a new address waits for a
+ * restart. The findings have keys, but no places yet.
  */
-void settings_check(
-    json_object *settings, json_object *running, struct findings *findings);
+void settings_check(json_object *settings, json_object *running, bool is_moving,
+    struct findings *findings);

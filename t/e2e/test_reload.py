@@ -9,9 +9,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import yaml
 
 from lab.load import load
 from lab.messages import compose
+from lab.namespaces import private_network
 from lab.process import HOST, free_port, is_listening, wait_for
 
 REFUSED = "reload refused"
@@ -185,6 +187,23 @@ def test_settings_that_need_a_restart_are_named_and_the_rest_applies(gateway):
     assert gateway.get("/api/v1/info")["deployment_scope"] == "staged"
     assert len(gateway.workers()) == 1
     assert not is_listening(port) and not elsewhere.exists()
+
+
+@pytest.mark.parametrize("host, status", [
+    ("127.0.0.1", 401), ("0.0.0.0", 200)])
+@pytest.mark.parametrize("decoded", [False, True])
+def test_anonymous_access_waits_for_the_address_it_was_meant_for(
+        serve, host, status, decoded):
+    with private_network():
+        gateway = serve(
+            server={"bind": {"host": "0.0.0.0"}, "allow_anonymous": False},
+            agent={"a": {"token_sha256": "a" * 64}})
+        bind = f"{{host: {host}, port: {gateway.port}, path: /}}"
+        bind = f"${{oc.decode:'{bind}'}}" if decoded else yaml.safe_load(bind)
+        for _ in range(2):
+            gateway.reload(server={"bind": bind, "allow_anonymous": True})
+            assert gateway.request("GET", "/api/v1/plugins").status == status
+        assert ("its old address" in gateway.log) == (status == 401)
 
 
 def test_overrides_still_apply(serve):
