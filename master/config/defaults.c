@@ -196,6 +196,17 @@ package_header(const char *text)
 	}
 }
 
+bool
+packages_meet(const char *one, const char *other)
+{
+	size_t common = MIN(strlen(one), strlen(other));
+
+	return common == 0 ||
+	    (strncmp(one, other, common) == 0 &&
+	        strchr(".", one[common]) != NULL &&
+	        strchr(".", other[common]) != NULL);
+}
+
 static bool
 is_record_package(const char *package)
 {

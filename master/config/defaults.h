@@ -48,6 +48,9 @@ char *package_join(const char *base, const char *written, const char *path);
 /* What follows "# @package" among a file's leading comments, or NULL. */
 char *package_header(const char *text);
 
+/* Whether one package is the other, or lies within it. */
+bool packages_meet(const char *one, const char *other);
+
 /*
  * If that header puts an account, policy or agent under the name of a file
  * beside its own, as a copy's does until it is edited: what to tell the

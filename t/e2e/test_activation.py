@@ -94,6 +94,43 @@ def test_an_empty_selection_is_filled(site, text):
     assert active(site) == BOTH
 
 
+ACCOUNTS = "arbiter/account: [imap/bot]"
+POLICIES = "arbiter/policy: [imap/bot_policy]"
+
+
+def write_overlays(site):
+    """Each sets max_batch, which the policy's own file makes 200."""
+    for name in ("overlay", "arbiter/policy/imap/overlay",
+                 "arbiter/account/imap/overlay"):
+        site.write_file(f"conf/{name}.yaml", "# @package _global_\narbiter: "
+                        "{policy: {imap: {bot_policy: {max_batch: 1}}}}\n")
+
+
+@pytest.mark.parametrize("entries, batch", [
+    ([ACCOUNTS, POLICIES, "overlay", "_self_"], 1),
+    (["overlay", ACCOUNTS, POLICIES, "_self_"], 200),
+    (["overlay", ACCOUNTS, "arbiter/policy: imap/bot_policy"], 200),
+    (["overlay", ACCOUNTS, "arbiter/policy:\n  - imap/bot_policy # a"], 200),
+    ([ACCOUNTS, "arbiter/policy: [imap/bot_policy, imap/overlay]"], 1),
+    ([POLICIES, "arbiter/account: [imap/bot, imap/overlay]"], 1),
+    ([ACCOUNTS, "/arbiter/policy/imap/bot_policy", "overlay"], 1),
+])
+def test_an_overlay_keeps_its_place_in_the_order(site, entries, batch):
+    write_overlays(site)
+    site.plugins_file.write_text(
+        "defaults:\n" + "".join(f"- {entry}\n" for entry in entries))
+    for command in ("deactivate", "activate"):
+        site.run(f"config {command} --plugin imap --account bot")
+    assert site.show("arbiter.policy.imap.bot_policy.max_batch") == batch
+
+
+def test_an_overlay_in_the_same_list_is_named(site):
+    write_overlays(site)
+    site.plugins_file.write_text("defaults:\n- arbiter/policy: imap/overlay\n")
+    assert "before arbiter/policy/imap/overlay" in site.run(ACTIVATE).stderr
+    assert site.show("arbiter.policy.imap.bot_policy.max_batch") == 1
+
+
 def test_the_older_layout_has_its_root_file_edited(site):
     site.edit(site.root_file, "  - plugins\n", "")
     before = site.snapshot()

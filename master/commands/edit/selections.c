@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "master/commands/terminal.h"
+#include "master/config/defaults.h"
 #include "master/config/yaml_text.h"
 
 #define SELF "_self_"
@@ -130,6 +131,7 @@ selections_open(const struct config_source *source)
 	g_autofree char *plugins =
 	    config_file_path(source, NULL, PLUGINS_CONFIG);
 
+	selections->source = source;
 	selections->root = yaml_file_open(root);
 	if (selections->root == NULL)
 		return NULL;
@@ -194,8 +196,55 @@ list_item(const char *name)
 	return g_strdup(g_strchomp(line) + strlen("- "));
 }
 
+char *
+selections_package(
+    const struct selections *selections, const char *group, const char *name)
+{
+	g_autofree char *path = g_build_path("/", group, name, NULL);
+	g_autofree char *file =
+	    config_file_path(selections->source, NULL, path);
+	g_autofree char *problem = NULL;
+	g_autofree char *text = config_file_read(file, &problem);
+	g_autofree char *header = NULL;
+
+	/* One that is yet to be written will have its own name. */
+	if (text == NULL)
+		return package_join("", "_group_._name_", path);
+	header = package_header(text);
+	return package_join("", header != NULL ? header : "_group_", path);
+}
+
+/* Among a group's names: before the first that can change the same settings. */
+static size_t
+place_of_name(struct selections *selections, struct yaml_file *yaml,
+    size_t index, const char *group, const char *name)
+{
+	g_autoptr(GArray) choices = choices_of(yaml);
+	g_autofree char *package = selections_package(selections, group, name);
+	size_t place = 0;
+
+	for (unsigned i = 0; i < choices->len; i++) {
+		const struct choice *choice =
+		    &g_array_index(choices, struct choice, i);
+		g_autofree char *its = NULL;
+
+		if (choice->entry != index)
+			continue;
+		its = selections_package(selections, "", choice->path);
+		if (packages_meet(package, its)) {
+			caution("%s/%s is selected before %s, which can "
+			        "override it",
+			    group, name, choice->path);
+			break;
+		}
+		place++;
+	}
+	return place;
+}
+
 static bool
-add_to_entry(struct yaml_file *yaml, size_t index, const char *item)
+add_to_entry(
+    struct yaml_file *yaml, size_t index, size_t place, const char *item)
 {
 	yaml_node_t *value = entry_value(yaml, index);
 	const char *single = yaml_file_text(value);
@@ -203,35 +252,73 @@ add_to_entry(struct yaml_file *yaml, size_t index, const char *item)
 	g_autofree char *list = NULL;
 
 	if (value->type == YAML_SEQUENCE_NODE)
-		return yaml_file_insert(
-		    yaml, value, yaml_file_count(value), item);
+		return yaml_file_insert(yaml, value, place, item);
 	if (value->type == YAML_MAPPING_NODE)
 		return yaml_file_refuse(yaml);
-	list = other != NULL ? g_strdup_printf("[%s, %s]", other, item) :
-	                       g_strdup_printf("[%s]", item);
+	if (other == NULL)
+		list = g_strdup_printf("[%s]", item);
+	else if (place == 0)
+		list = g_strdup_printf("[%s, %s]", item, other);
+	else
+		list = g_strdup_printf("[%s, %s]", other, item);
 	return yaml_file_replace(
 	    yaml, entry_at(yaml, index), entry_key(yaml, index), list);
 }
 
+/* The entries that commands write, in order. Any other comes after them. */
+static const char *const usual_order[] = { "arbiter_app_config_schema",
+	ACCOUNT_GROUP, POLICY_GROUP, AGENT_GROUP };
+
+#define RANK_OTHER G_N_ELEMENTS(usual_order)
+
+static size_t
+rank_of(const char *name)
+{
+	for (size_t rank = 0; name != NULL && rank < RANK_OTHER; rank++)
+		if (strcmp(name + strspn(name, "/"), usual_order[rank]) == 0)
+			return rank;
+	return RANK_OTHER;
+}
+
+static size_t
+rank_at(struct yaml_file *yaml, size_t index)
+{
+	const char *key = entry_key(yaml, index);
+
+	return rank_of(
+	    key != NULL ? key : yaml_file_text(entry_at(yaml, index)));
+}
+
+/* Where a new group of that rank goes. */
+static size_t
+place_of_group(struct yaml_file *yaml, size_t rank)
+{
+	size_t place = 0;
+
+	while (rank_at(yaml, place) < rank)
+		place++;
+	return place;
+}
+
 static bool
-add_item(struct yaml_file *yaml, const char *group, const char *item)
+add_name(struct selections *selections, struct yaml_file *yaml,
+    const char *group, const char *name)
 {
 	yaml_node_t *defaults = defaults_of(yaml);
-	size_t count = yaml_file_count(defaults), place = count;
+	size_t rank = rank_of(group);
+	g_autofree char *item = list_item(name);
 	g_autofree char *entry = NULL;
 
-	for (size_t i = 0; i < count; i++) {
-		const char *key = entry_key(yaml, i);
-
-		if (key != NULL && strcmp(key + strspn(key, "/"), group) == 0)
-			return add_to_entry(yaml, i, item);
-		if (g_strcmp0(yaml_file_text(entry_at(yaml, i)), SELF) == 0)
-			place = i;
-	}
+	for (size_t i = 0; i < yaml_file_count(defaults); i++)
+		if (rank_of(entry_key(yaml, i)) == rank)
+			return add_to_entry(yaml, i,
+			    place_of_name(selections, yaml, i, group, name),
+			    item);
 	entry = yaml_file_is_block(defaults) ?
 	    g_strdup_printf("%s:\n  - %s", group, item) :
 	    g_strdup_printf("{%s: [%s]}", group, item);
-	return yaml_file_insert(yaml, defaults, place, entry);
+	return yaml_file_insert(
+	    yaml, defaults, place_of_group(yaml, rank), entry);
 }
 
 bool
@@ -241,7 +328,6 @@ selections_add(
 	struct yaml_file *yaml = selections->plugins != NULL ?
 	    selections->plugins :
 	    selections->root;
-	g_autofree char *item = list_item(name);
 
 	if (selections_have(selections, group, name))
 		return true;
@@ -252,9 +338,20 @@ selections_add(
 	    defaults_of(yaml)->type != YAML_SEQUENCE_NODE)
 		return complain(
 		    "%s: `defaults` must be a list", yaml->file->path);
-	return add_item(yaml, group, item) &&
+	return add_name(selections, yaml, group, name) &&
 	    (selections_have(selections, group, name) ||
 	        yaml_file_refuse(yaml));
+}
+
+/* Whether a group, once removed, would be made again somewhere else. */
+static bool
+holds_a_place(struct yaml_file *yaml, size_t index)
+{
+	size_t rank = rank_at(yaml, index);
+
+	return rank != RANK_OTHER &&
+	    (place_of_group(yaml, rank) != index ||
+	        rank_at(yaml, index + 1) <= rank);
 }
 
 /* In two steps, so that comments inside a group that goes are kept. */
@@ -268,6 +365,9 @@ remove_choice(struct yaml_file *yaml, const struct choice *choice)
 		if (yaml_file_count(entry_value(yaml, choice->entry)) > 0)
 			return true;
 	}
+	if (holds_a_place(yaml, choice->entry))
+		return yaml_file_replace(yaml, entry_at(yaml, choice->entry),
+		    entry_key(yaml, choice->entry), "[]");
 	/* A block list with no entry left would read as null. */
 	if (yaml_file_count(defaults_of(yaml)) == 1 &&
 	    !yaml_file_insert(yaml, defaults_of(yaml), 1, SELF))

@@ -13,6 +13,7 @@
 #define POLICY_GROUP "arbiter/policy"
 
 struct selections {
+	const struct config_source *source;
 	struct yaml_file *root;
 	struct yaml_file *plugins; /* NULL unless the root file imports it */
 };
@@ -28,7 +29,14 @@ GPtrArray *selections_in(struct selections *selections, const char *group);
 bool selections_have(
     struct selections *selections, const char *group, const char *name);
 
-/* Both do nothing if it is already so. */
+/* Where a config of a group is merged, once selected; for g_free(). */
+char *selections_package(
+    const struct selections *selections, const char *group, const char *name);
+
+/*
+ * Both do nothing if it is already so. Later files win, so what is added goes
+ * before what the operator may have written to restrict it.
+ */
 bool selections_add(
     struct selections *selections, const char *group, const char *name);
 bool selections_remove(
