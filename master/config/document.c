@@ -8,6 +8,7 @@
 #include "master/config/resolve.h"
 #include "shared/plugin.h"
 #include "shared/sharing.h"
+#include "shared/text.h"
 
 struct builder {
 	struct config *config;
@@ -222,6 +223,39 @@ build_plugin(struct builder *builder, const char *plugin,
 	}
 }
 
+/* A restriction under the wrong name would otherwise pass for one in force. */
+static void
+warn_of_unused(
+    struct builder *builder, json_object *accounts, struct node *policies)
+{
+	g_autoptr(GHashTable) used = g_hash_table_new(g_str_hash, g_str_equal);
+	const char *candidates[MAX_CANDIDATES + 1] = { 0 };
+	size_t count = 0;
+
+	value_each_member (accounts, account) {
+		const char *name = value_string(account.val, "policy");
+
+		if (g_hash_table_add(used, (char *)name) &&
+		    count < MAX_CANDIDATES)
+			candidates[count++] = name;
+	}
+	node_each (count > 0 ? policies : NULL, policy) {
+		if (policy->is_source || policy->key[0] == '_' ||
+		    g_hash_table_contains(used, policy->key))
+			continue;
+
+		const char *nearest =
+		    value_string(value_get(accounts, policy->key), "policy");
+
+		if (nearest == NULL)
+			nearest = text_nearest(policy->key, candidates);
+		node_warn(builder->findings, policy,
+		    "no active account uses this policy, so it has no effect; "
+		    "did you mean '%s'?",
+		    nearest != NULL ? nearest : candidates[0]);
+	}
+}
+
 static bool
 build_plugins(
     struct builder *builder, struct node *arbiter, json_object *settings)
@@ -246,6 +280,11 @@ build_plugins(
 	     *plugin != NULL; plugin++)
 		build_plugin(
 		    builder, (*plugin)->name, accounts, policies, settings);
+	/* A faulty account is left out, and its policy would seem unused. */
+	if (findings_worst(builder->findings) != SEVERITY_FAIL)
+		value_each_member (value_get(settings, "account"), plugin)
+			warn_of_unused(builder, plugin.val,
+			    node_get(policies, plugin.key));
 	return true;
 }
 

@@ -160,6 +160,7 @@ look_up(struct resolver *resolver, struct node *at, const char *path,
 		if (node_is_unset(child))
 			return resolver_fail(resolver, at,
 			    "interpolation key '%s' is unset (?\?\?)", path);
+		child->is_source = true;
 		resolver->marking = marking && name[1] == NULL;
 		node = resolver_dereference(resolver, child);
 		resolver->marking = marking;

@@ -29,6 +29,7 @@ struct node {
 	bool secret : 1; /* a credential, or made from one */
 	bool from_file : 1; /* holds text of a secret_file */
 	bool withheld : 1; /* stands for a value whose source was not read */
+	bool is_source : 1; /* an interpolation has led to it or through it */
 	bool faulty : 1; /* its failure has been reported */
 	bool busy : 1; /* being resolved: to meet it again is a cycle */
 	unsigned position; /* in its parent, if that is a list */

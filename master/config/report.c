@@ -5,8 +5,6 @@
 #include "master/config/expression.h"
 #include "shared/text.h"
 
-/* Keeps a file of many mistakes from taking quadratic time. */
-#define MAX_CANDIDATES 200
 /* Warnings stop first, so a list that is full holds failures. */
 #define MAX_WARNINGS 5000
 #define MAX_FINDINGS 10000

@@ -25,6 +25,9 @@ void report_locate(struct node *root, struct finding *finding);
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define NO_BREAK_SPACE_HINT "; a no-break space (U+00A0) is no space to YAML"
 
+/* Keeps a file of many mistakes from taking quadratic time. */
+#define MAX_CANDIDATES 200
+
 /* "; did you mean 'port'?", or "" if nothing is near. For g_free(). */
 char *report_suggestion(const char *word, const char *const *candidates);
 /* The same among the keys of a map, which may be NULL. */

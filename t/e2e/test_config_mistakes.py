@@ -94,6 +94,25 @@ def test_one_broken_account_does_not_hide_the_others(conf):
     assert said.count("account/policy pair valid") == 1
 
 
+@pytest.mark.parametrize("unused, meant", [
+    ("other", "strict"), ("strcit", "strict"), ("unheard_of", "bot")])
+def test_a_policy_that_no_account_uses_is_a_warning(conf, unused, meant):
+    said = conf.check("+arbiter.account.imap.other={policy:strict}",
+                      "+arbiter.policy.imap.strict=${.bot}",
+                      f"+arbiter.policy.imap.{unused}=${{.bot}}")
+    assert (f"imap.{unused}: no active account uses this policy, so it has no "
+            f"effect; did you mean '{meant}'?") in said
+    assert said.count("no active account") == 1
+
+
+def test_a_policy_may_serve_only_as_a_source(conf):
+    base = "+arbiter.policy.imap.base=${.bot}"
+    assert "no active account" in conf.check(base)
+    assert "no active account" not in conf.check(
+        base, "+arbiter.etc.most=${arbiter.policy.imap.base.max_batch}")
+    assert "no active account" not in conf.check(base.replace("base", "_base"))
+
+
 def test_keys_that_start_with_an_underscore_are_no_plugins(conf):
     assert "pair valid" in conf.check("+arbiter.account._notes={a:1}")
 
