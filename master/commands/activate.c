@@ -123,8 +123,7 @@ policy_is_in_use(const struct config_source *source,
 static bool
 policy_is_shared(const struct config_source *source, const char *account)
 {
-	g_autoptr(Findings) ignored = findings_new();
-	g_autoptr(json_object) tree = inspect_tree(source, true, ignored);
+	g_autoptr(json_object) tree = inspect_quietly(source);
 	g_auto(GStrv) parts = g_strsplit(account, "/", 2);
 	const char *policy = value_string(
 	    inspect_record(tree, "account", parts[0], parts[1]), "policy");
@@ -192,7 +191,7 @@ static bool
 review_deactivation(const struct config_source *source,
     const GPtrArray *plugins, const char *name)
 {
-	g_autoptr(json_object) tree = inspect_after_revoking(source);
+	g_autoptr(json_object) tree = inspect_quietly(source);
 
 	for (unsigned i = 0; i < plugins->len; i++) {
 		const char *plugin = plugins->pdata[i];
@@ -203,8 +202,7 @@ review_deactivation(const struct config_source *source,
 			    "arbiter.account.%s.%s\nremove it there",
 			    plugin, name, plugin, name);
 	}
-	if (tree != NULL)
-		remind_of_reload();
+	inspect_reload(source);
 	return true;
 }
 

@@ -116,7 +116,8 @@ static void
 print_pin(const struct config_source *source)
 {
 	g_autoptr(Findings) findings = findings_new();
-	g_autoptr(Deployment) deployment = config_load(source, NULL, findings);
+	g_autoptr(Deployment) deployment =
+	    config_rehearse_reload(source, findings);
 	g_autoptr(Certificate) certificate =
 	    deployment != NULL ? certificate_load(deployment, findings) : NULL;
 
@@ -130,6 +131,7 @@ print_pin(const struct config_source *source)
 		fputs("with ARBITER_TLS_PIN, which `serve` logs once the "
 		      "faults above are mended.\n",
 		    stderr);
+	advise_on_reload(findings);
 }
 
 static bool
@@ -167,7 +169,6 @@ add(const struct command_line *cmdline, const char *name,
 	    !took_effect(source, name, token))
 		return false;
 	print_pin(source);
-	remind_of_reload();
 	puts(token);
 	return true;
 }
@@ -272,7 +273,7 @@ remove_agent(const struct config_source *source, const char *name)
 		    "cannot remove %s: %s", path, g_strerror(errno));
 	if (has_file)
 		printf("removed %s\n", path);
-	tree = inspect_after_revoking(source);
+	tree = inspect_quietly(source);
 	if (value_get(value_get(tree, "agent"), name) != NULL)
 		return complain("the agent '%s' is still admitted, since "
 		                "another file defines arbiter.agent.%s\n"
@@ -280,8 +281,7 @@ remove_agent(const struct config_source *source, const char *name)
 		    name, name);
 	if (!is_ours)
 		return complain("there is no agent '%s'", name);
-	if (tree != NULL)
-		remind_of_reload();
+	inspect_reload(source);
 	return true;
 }
 

@@ -1,5 +1,6 @@
 #include "master/commands/inspect.h"
 
+#include "master/certificate.h"
 #include "master/commands/terminal.h"
 
 struct config *
@@ -35,19 +36,25 @@ inspect_tree(
 }
 
 json_object *
-inspect_after_revoking(const struct config_source *source)
+inspect_quietly(const struct config_source *source)
+{
+	g_autoptr(Findings) ignored = findings_new();
+
+	return inspect_tree(source, true, ignored);
+}
+
+void
+inspect_reload(const struct config_source *source)
 {
 	g_autoptr(Findings) findings = findings_new();
-	json_object *tree = inspect_tree(source, true, findings);
+	g_autoptr(Deployment) deployment =
+	    config_rehearse_reload(source, findings);
 
-	if (tree != NULL)
-		return tree;
-	caution_of(findings);
-	caution(
-	    "a running server refuses to reload until that is mended, so "
-	    "it has not\nwithdrawn this access; mend it and send SIGHUP, or "
-	    "stop the server");
-	return NULL;
+	if (deployment != NULL)
+		certificate_check(deployment, findings);
+	if (findings_worst(findings) == SEVERITY_FAIL)
+		caution_of(findings);
+	advise_on_reload(findings);
 }
 
 json_object *

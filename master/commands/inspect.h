@@ -1,4 +1,4 @@
-/* Looks at a configuration without validating it. */
+/* Looks at a configuration that may be broken. */
 #pragma once
 
 #include "master/config/config.h"
@@ -14,8 +14,11 @@ bool inspect_read_env(struct config *config);
 json_object *inspect_tree(const struct config_source *source, bool resolve,
     struct findings *findings);
 
-/* The same, resolved. If it is broken, warns that nothing is revoked yet. */
-json_object *inspect_after_revoking(const struct config_source *source);
+/* The same, resolved; NULL, in silence, if it is broken. */
+json_object *inspect_quietly(const struct config_source *source);
+
+/* After revoking: asks for SIGHUP, or says why a server would refuse it. */
+void inspect_reload(const struct config_source *source);
 
 /* In that tree: an "account" or a "policy", borrowed; or NULL. */
 json_object *inspect_record(

@@ -93,6 +93,20 @@ remind_of_reload(void)
 	    stderr);
 }
 
+void
+advise_on_reload(const struct findings *findings)
+{
+	if (findings_worst(findings) != SEVERITY_FAIL) {
+		remind_of_reload();
+		return;
+	}
+	caution(
+	    "a running server that meets the same fault refuses to reload, and "
+	    "withdraws\nno access; mend it, send SIGHUP and look for "
+	    "`reloaded` in "
+	    "the log, or\nstop the server");
+}
+
 static bool
 takes_colour(FILE *stream)
 {

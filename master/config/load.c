@@ -22,9 +22,10 @@ struct deployment *
 config_validate(
     struct config *config, json_object *running, struct findings *findings)
 {
+	bool pins = value_has(running, "server");
 	bool is_moving = false;
 
-	if (running != NULL) {
+	if (pins) {
 		is_moving = restart_pin(config, running, findings);
 		if (!conform_check(config->arena, config->root, findings))
 			return NULL;
@@ -44,7 +45,7 @@ config_validate(
 
 	unsigned unplaced = findings->items->len;
 
-	if (running != NULL)
+	if (pins)
 		is_moving |= restart_enforce(settings, running);
 	settings_complete(settings);
 	settings_check(settings, running, is_moving, findings);
@@ -67,5 +68,16 @@ config_load(const struct config_source *source, json_object *running,
 	    config_open(source, findings);
 
 	return config != NULL ? config_validate(config, running, findings) :
+	                        NULL;
+}
+
+struct deployment *
+config_rehearse_reload(
+    const struct config_source *source, struct findings *findings)
+{
+	g_autoptr(Config) config = config_open(source, findings);
+	g_autoptr(json_object) unknown = json_object_new_object();
+
+	return config != NULL ? config_validate(config, unknown, findings) :
 	                        NULL;
 }

@@ -24,3 +24,7 @@ json_object *config_running(const struct deployment *deployment);
  */
 struct deployment *config_load(const struct config_source *source,
     json_object *running, struct findings *findings);
+
+/* The same by a reload's rules, where the running values are not known. */
+struct deployment *config_rehearse_reload(
+    const struct config_source *source, struct findings *findings);

@@ -224,6 +224,7 @@ def test_a_policy_stays_for_an_account_that_has_no_file(site):
 
 def test_a_deactivation_that_no_server_would_take_says_so(site):
     site.run(ACTIVATE)
+    site.run("env bootstrap")
     site.edit(site.file("account", "smtp/bot"),
               "${oc.env:SMTP_BOT_ACCOUNT_HOST}",
               "${arbiter.account.imap.bot.host}")

@@ -5,6 +5,8 @@ import hashlib
 
 import pytest
 
+from lab.starter import Starter
+
 
 @pytest.fixture
 def agent(deployment):
@@ -80,10 +82,36 @@ def test_a_mistake_changes_nothing(agent, deployment, words, reason):
                       for path in deployment.config_dir.iterdir()}
 
 
-def test_a_removal_that_no_server_would_take_says_so(agent, deployment):
-    agent("add helper --grant imap/bot")
-    deployment.set("etc.broken", "${absent}")
-    assert "refuses to reload" in agent("remove helper").stderr
+@pytest.mark.parametrize("command", [
+    "agent remove helper", "agent add helper --force",
+    "config deactivate --plugin imap --account bot"])
+@pytest.mark.parametrize("fault", [
+    "etc.broken=${absent}", "etc.broken=${oc.env:UNSET}", "mode",
+    "server.tls.source=CERT_FILES", "server.transport=http"])
+def test_a_revocation_that_no_server_would_take_says_so(tmp_path, command,
+                                                        fault):
+    site = Starter(tmp_path)
+    site.add_account()
+    assert "refuses" not in site.run("agent add helper --grant imap/bot").stderr
+    if fault == "mode":
+        site.root_file.chmod(0o644)
+    else:
+        package, setting = fault.rsplit("=")[0].rsplit(".", 1)
+        site.write_file("conf/fault.yaml", f"# @package arbiter.{package}\n"
+                        f"{setting}: {fault.split('=')[1]}\n")
+        site.edit(site.root_file, "- _self_", "- _self_\n  - fault")
+    said = site.run(command).stderr
+    assert "refuses to reload" in said and "takes the change" not in said
+
+
+def test_revoking_the_last_agent_and_account_needs_only_a_reload(tmp_path):
+    site = Starter(tmp_path)
+    site.add_account()
+    site.edit(site.root_file, "host: 127.0.0.1", "host: 192.0.2.1")
+    site.run("agent add helper --grant imap/bot")
+    for command in ("agent remove helper",
+                    "config deactivate --plugin imap,smtp --account bot"):
+        assert site.run(command).stderr.startswith("A running server takes")
 
 
 def test_a_keyword_of_packages_is_no_name(agent):
