@@ -72,18 +72,43 @@ policy_of(const struct config_source *source, const char *account,
 	return NULL;
 }
 
+/* Whether an active file that is named after an account has that package. */
+static bool
+is_taken(struct selections *selections, const char *group, const char *name,
+    const char *package)
+{
+	g_autoptr(GPtrArray) others = selections_in(selections, group);
+
+	for (unsigned i = 0; i < others->len; i++) {
+		const char *other = others->pdata[i];
+		g_autofree char *its =
+		    selections_package(selections, group, other);
+
+		if (strcmp(its, package) == 0 && strcmp(other, name) != 0 &&
+		    config_exists(selections->source, ACCOUNT_GROUP, other))
+			return true;
+	}
+	return false;
+}
+
 /* A copy with its original's package would take that one's place. */
 static bool
-is_its_own(
-    const struct config_source *source, const char *group, const char *name)
+is_its_own(struct selections *selections, const char *group, const char *name)
 {
-	g_autofree char *path = config_file_path(source, group, name);
-	g_autoptr(TextFile) file = text_file_open(path);
-	g_autofree char *header =
-	    file != NULL ? package_header(file->text->str) : NULL;
-	g_autofree char *clash = package_header_clash(path, header);
+	g_autofree char *file =
+	    config_file_path(selections->source, group, name);
+	g_autofree char *path = g_build_path("/", group, name, NULL);
+	g_autofree char *folder = package_join("", "_group_", path);
+	g_autofree char *own = package_join(folder, "_name_", path);
+	g_autofree char *package = selections_package(selections, group, name);
+	g_autofree char *clash = package_header_clash(file, package);
 
-	return file != NULL && (clash == NULL || complain("%s", clash));
+	if (clash == NULL && package_is_record(package) &&
+	    strcmp(package, own) != 0 &&
+	    (!packages_meet(package, folder) ||
+	        is_taken(selections, group, name, package)))
+		clash = package_copy_message(file, package);
+	return clash == NULL || complain("%s", clash);
 }
 
 static bool
@@ -95,8 +120,8 @@ activate(const struct config_source *source, struct selections *selections,
 
 	if (policy == NULL)
 		return complain_of(findings);
-	return is_its_own(source, ACCOUNT_GROUP, account) &&
-	    is_its_own(source, POLICY_GROUP, policy) &&
+	return is_its_own(selections, ACCOUNT_GROUP, account) &&
+	    is_its_own(selections, POLICY_GROUP, policy) &&
 	    selections_add(selections, ACCOUNT_GROUP, account) &&
 	    selections_add(selections, POLICY_GROUP, policy);
 }

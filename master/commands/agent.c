@@ -1,6 +1,7 @@
 /* `agent add`, `agent list` and `agent remove`. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "master/certificate.h"
 #include "master/commands/edit/selections.h"
@@ -8,6 +9,7 @@
 #include "master/commands/names.h"
 #include "master/commands/starter.h"
 #include "master/commands/terminal.h"
+#include "master/config/defaults.h"
 #include "shared/crypto.h"
 #include "shared/text.h"
 
@@ -68,6 +70,19 @@ write_agent(
 	return yaml != NULL && yaml_file_set(yaml, "token_sha256", quoted) &&
 	    (grants == NULL || yaml_file_set(yaml, "accounts", grants)) &&
 	    text_file_save(yaml->file, MODE_CONFIG);
+}
+
+/* A token written into a copy would go to the original's agent. */
+static bool
+is_its_own(struct selections *selections, const char *name, const char *path)
+{
+	g_autofree char *package =
+	    selections_package(selections, AGENT_GROUP, name);
+	g_autofree char *own = g_strconcat("arbiter.agent.", name, NULL);
+	g_autofree char *clash = package_copy_message(path, package);
+
+	return !package_is_record(package) || strcmp(package, own) == 0 ||
+	    complain("%s", clash);
 }
 
 static bool
@@ -153,7 +168,8 @@ add(const struct command_line *cmdline, const char *name,
 	tree = inspect_tree(source, false, findings);
 	if (tree == NULL)
 		return complain_of(findings);
-	if (!may_write(cmdline, tree, name, path))
+	if (!is_its_own(selections, name, path) ||
+	    !may_write(cmdline, tree, name, path))
 		return false;
 	if (grants != NULL) {
 		list = format_grants(source, tree, grants);

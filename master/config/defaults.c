@@ -207,8 +207,8 @@ packages_meet(const char *one, const char *other)
 	        strchr(".", other[common]) != NULL);
 }
 
-static bool
-is_record_package(const char *package)
+bool
+package_is_record(const char *package)
 {
 	g_auto(GStrv) names = g_strsplit(package, ".", -1);
 
@@ -220,21 +220,27 @@ is_record_package(const char *package)
 }
 
 char *
+package_copy_message(const char *file, const char *header)
+{
+	return g_strdup_printf(
+	    "%s: its '# @package' line makes it change %s; if it is a copy, "
+	    "put its own name in that line",
+	    file, header);
+}
+
+char *
 package_header_clash(const char *file, const char *header)
 {
-	if (header == NULL || !is_record_package(header))
+	if (header == NULL || !package_is_record(header))
 		return NULL;
 
-	const char *named = strrchr(header, '.') + 1;
 	g_autofree char *folder = g_path_get_dirname(file);
 	g_autofree char *own = g_path_get_basename(file);
-	g_autofree char *other = g_strdup_printf("%s/%s.yaml", folder, named);
+	g_autofree char *named =
+	    g_strconcat(strrchr(header, '.') + 1, ".yaml", NULL);
+	g_autofree char *other = g_build_filename(folder, named, NULL);
 
-	*strrchr(own, '.') = '\0';
 	if (strcmp(own, named) == 0 || !g_file_test(other, G_FILE_TEST_EXISTS))
 		return NULL;
-	return g_strdup_printf(
-	    "%s: its '# @package' line ends in %s, so it changes %s and "
-	    "defines no %s; if it is a copy, end that line in %s",
-	    file, named, named, own, own);
+	return package_copy_message(file, header);
 }

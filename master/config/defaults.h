@@ -51,9 +51,14 @@ char *package_header(const char *text);
 /* Whether one package is the other, or lies within it. */
 bool packages_meet(const char *one, const char *other);
 
+/* Whether a package is one account, policy or agent. */
+bool package_is_record(const char *package);
+
+/* What to tell the operator of a file whose header is its original's. */
+char *package_copy_message(const char *file, const char *header);
+
 /*
- * If that header puts an account, policy or agent under the name of a file
- * beside its own, as a copy's does until it is edited: what to tell the
- * operator. Otherwise NULL.
+ * That, if the header puts an account, policy or agent under the name of a file
+ * beside its own, as a copy's does until it is edited. Otherwise NULL.
  */
 char *package_header_clash(const char *file, const char *header);

@@ -21,6 +21,7 @@ struct expansion {
 	const struct config_source *source;
 	GArray *group_overrides;
 	GArray *layers;
+	GHashTable *borrowed; /* see warn_of_copy() */
 	int configs;
 };
 
@@ -197,6 +198,31 @@ check_headless(struct expansion *expansion, const struct parent *self,
 	        self->package, name);
 }
 
+/* Two files of a folder may also share a package that neither is named for. */
+static void
+warn_of_copy(struct expansion *expansion, const struct parent *self,
+    const char *file, const char *header)
+{
+	g_autofree char *clash = package_header_clash(file, header);
+	g_autofree char *own = package_join("", "_group_._name_", self->path);
+
+	if (clash == NULL && package_is_record(header) &&
+	    strcmp(header, own) != 0) {
+		g_autofree char *key =
+		    g_strconcat(self->group, " ", header, NULL);
+		const char *later =
+		    g_hash_table_lookup(expansion->borrowed, key);
+
+		if (later == NULL)
+			g_hash_table_insert(expansion->borrowed,
+			    g_steal_pointer(&key), g_strdup(file));
+		else if (strcmp(later, file) != 0)
+			clash = package_copy_message(later, header);
+	}
+	if (clash != NULL)
+		findings_warn(expansion->findings, NULL, NULL, "%s", clash);
+}
+
 static bool
 expand_text(struct expansion *expansion, struct parent *self, const char *file,
     const char *text, bool package_is_given)
@@ -204,18 +230,17 @@ expand_text(struct expansion *expansion, struct parent *self, const char *file,
 	struct node *body = yaml_parse(
 	    expansion->arena, file, text, strlen(text), expansion->findings);
 	g_autofree char *header = package_header(text);
-	g_autofree char *clash =
-	    package_is_given ? NULL : package_header_clash(file, header);
 
 	if (body == NULL)
 		return false;
-	if (clash != NULL)
-		findings_warn(expansion->findings, NULL, NULL, "%s", clash);
-	if (!package_is_given && header != NULL)
+	if (!package_is_given && header != NULL) {
+		warn_of_copy(expansion, self, file, header);
 		self->package =
 		    keep(expansion, package_join("", header, self->path));
-	else if (!package_is_given && !check_headless(expansion, self, body))
+	} else if (!package_is_given &&
+	    !check_headless(expansion, self, body)) {
 		return false;
+	}
 	return expand_body(expansion, self, body);
 }
 
@@ -380,11 +405,14 @@ layers_expand(struct arena *arena, const struct config_source *source,
 {
 	g_autoptr(GArray) layers =
 	    g_array_new(FALSE, FALSE, sizeof(struct layer));
+	g_autoptr(GHashTable) borrowed =
+	    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	struct expansion expansion = { .arena = arena,
 		.findings = findings,
 		.source = source,
 		.group_overrides = group_overrides,
-		.layers = layers };
+		.layers = layers,
+		.borrowed = borrowed };
 	g_autofree char *file = config_root_file(source);
 	struct parent root = {
 		.path = source->name, .group = "", .package = ""

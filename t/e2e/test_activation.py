@@ -207,11 +207,33 @@ def test_a_copy_does_not_take_its_originals_place(site, kind, name):
         site.file(kind, f"imap/{name.replace('new', 'bot')}").read_text())
     before = site.snapshot()
     done = site.run("config activate --plugin imap --account new", status=1)
-    assert f"end that line in {name}" in done.stderr
+    words = f"imap/{name}.yaml: its '# @package' line"
+    assert words in done.stderr
     assert site.snapshot() == before
     site.run("env bootstrap")
-    assert f"end that line in {name}" in site.run(
+    assert words in site.run(
         "config check", f"+arbiter/{kind}=imap/{name}").stdout
+
+
+@pytest.mark.parametrize("plugin", ["imap", "smtp"])
+def test_nor_does_a_copy_that_is_named_after_its_account(site, plugin):
+    for each in ("smtp", "imap"):
+        original = site.file("policy", f"{each}/bot_policy").rename(
+            site.file("policy", f"{each}/bot"))
+    site.run(ACTIVATE)
+    site.run(f"bootstrap --plugin {plugin} --account new")
+    site.file("policy", f"{plugin}/new_policy").unlink()
+    site.write_file(f"conf/arbiter/policy/{plugin}/new.yaml",
+                    original.read_text())
+    before = site.snapshot()
+    words = "new.yaml: its '# @package' line"
+    assert words in site.run(f"config activate --plugin {plugin} --account new",
+                             status=1).stderr
+    assert site.snapshot() == before
+    site.run(ACTIVATE)
+    if plugin == "imap":
+        site.run("env bootstrap")
+        assert words in site.run("config check +arbiter/policy=imap/new").stdout
 
 
 def test_a_policy_stays_for_an_account_that_has_no_file(site):

@@ -133,6 +133,17 @@ def test_a_token_that_another_file_overrides_is_not_given_out(agent,
     assert "has no effect" in done.stderr and done.stdout == ""
 
 
+def test_a_copy_does_not_take_its_originals_token(agent, deployment):
+    agent("add helper --grant imap/bot")
+    original = deployment.config_dir / "arbiter/agent/helper.yaml"
+    copy = deployment.write_file("conf/arbiter/agent/copy.yaml",
+                                 original.read_text())
+    done = agent("add copy --force --grant smtp/bot", status=1)
+    assert "change arbiter.agent.helper" in done.stderr
+    assert copy.read_text() == original.read_text()
+    assert agent("list").stdout == "helper: imap/bot\n"
+
+
 def test_settings_that_are_merged_in_are_not_hidden(agent, deployment):
     deployment.write()
     root = deployment.config_dir / "arbiter-server.yaml"
