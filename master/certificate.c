@@ -192,6 +192,9 @@ may_replace_chain(struct pair *pair)
 static bool
 pair_read(struct pair *pair)
 {
+	g_clear_pointer(&pair->key, g_free);
+	g_clear_pointer(&pair->chain, g_free);
+	g_clear_pointer(&pair->own, X509_free);
 	if (!read_file(pair, pair->key_path, S_IRWXG | S_IRWXO, &pair->key) ||
 	    !read_file(pair, pair->chain_path, 0, &pair->chain))
 		return false;
@@ -297,14 +300,27 @@ pair_issue(struct pair *pair)
 }
 
 static bool
-pair_read_or_issue(struct pair *pair)
+needs_issue(const struct pair *pair)
 {
+	return pair->own == NULL ||
+	    (expires_within(pair->own, 0) && is_renewable(pair));
+}
+
+/* Servers that start at once must agree on one key. */
+static bool
+pair_issue_once(struct pair *pair, const char *key_directory)
+{
+	g_auto(Descriptor) lock =
+	    open(key_directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (lock >= 0)
+		flock(lock, LOCK_EX);
 	if (!pair_read(pair))
 		return false;
+	if (!needs_issue(pair))
+		return true;
 	if (pair->own == NULL)
 		return pair_issue(pair);
-	if (!expires_within(pair->own, 0) || !is_renewable(pair))
-		return true;
 	if (!pair_issue(pair))
 		return false;
 	tls_warn(pair,
@@ -319,7 +335,6 @@ pair_provide(struct pair *pair)
 	g_autofree char *key_directory = g_path_get_dirname(pair->key_path);
 	g_autofree char *chain_directory = g_path_get_dirname(pair->chain_path);
 	g_auto(User) user = { 0 };
-	g_auto(Descriptor) lock = -1;
 	bool ok;
 
 	if (!user_find(pair->deployment, &user, pair->findings) ||
@@ -328,11 +343,8 @@ pair_provide(struct pair *pair)
 	    !directory_make(chain_directory, &user, pair->findings))
 		return false;
 	user_act_for(&user, pair->key_path);
-	/* Servers that start at once must agree on one key. */
-	lock = open(key_directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (lock >= 0)
-		flock(lock, LOCK_EX);
-	ok = pair_read_or_issue(pair);
+	ok = pair_read(pair) &&
+	    (!needs_issue(pair) || pair_issue_once(pair, key_directory));
 	user_stop_acting(&user);
 	return ok;
 }

@@ -10,6 +10,9 @@
 
 #include "master/certificate.h"
 
+/* Meanwhile the master replaces no worker and takes no signal. */
+#define RELOAD_SECONDS 20
+
 static bool
 load(const struct config_source *source, json_object *running, int file,
     struct findings *findings)
@@ -29,6 +32,19 @@ load(const struct config_source *source, json_object *running, int file,
 	    findings_fail(findings, NULL, NULL, "%s", err.message);
 }
 
+static void
+die_after(unsigned seconds)
+{
+	sigset_t signals;
+
+	/* Whoever started the server may have left it ignored or blocked. */
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGALRM);
+	signal(SIGALRM, SIG_DFL);
+	sigprocmask(SIG_UNBLOCK, &signals, NULL);
+	alarm(seconds);
+}
+
 /* A finding travels as a digit for its severity, its message and a NUL. */
 static G_NORETURN void
 become_loader(const struct config_source *source, struct edition *served,
@@ -39,6 +55,8 @@ become_loader(const struct config_source *source, struct edition *served,
 	    served != NULL ? config_running(served->deployment) : NULL;
 	bool ok;
 
+	if (served != NULL)
+		die_after(RELOAD_SECONDS);
 	/* The reading needs the room that this process's copy takes. */
 	edition_free(served);
 	ok = load(source, running, file, findings);
@@ -92,6 +110,12 @@ fill(int file, const struct config_source *source, struct edition *served,
 	hear_findings(report[0], findings);
 	if (loader > 0)
 		waitpid(loader, &status, 0);
+	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
+		findings_fail(findings, NULL, NULL,
+		    "reading the configuration took over %d s; a file system "
+		    "may "
+		    "hang, or the TLS key's directory be locked",
+		    RELOAD_SECONDS);
 	if (status != 0 && !findings_failed_since(findings, first))
 		findings_fail(findings, NULL, NULL,
 		    "the process that read the configuration died");

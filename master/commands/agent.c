@@ -150,7 +150,7 @@ print_pin(const struct config_source *source)
 }
 
 static bool
-add(const struct command_line *cmdline, const char *name,
+add(const struct command_line *cmdline, const char *name, const char *token,
     const GPtrArray *grants)
 {
 	const struct config_source *source = &cmdline->source;
@@ -160,7 +160,6 @@ add(const struct command_line *cmdline, const char *name,
 	g_autoptr(Findings) findings = findings_new();
 	g_autoptr(json_object) tree = NULL;
 	g_autofree char *path = config_file_path(source, AGENT_GROUP, name);
-	g_autofree char *token = random_token(TOKEN_BYTES);
 	g_autofree char *list = NULL;
 
 	if (selections == NULL)
@@ -181,12 +180,8 @@ add(const struct command_line *cmdline, const char *name,
 	    !write_agent(path, name, token, list))
 		return false;
 	fprintf(stderr, "wrote %s\n", path);
-	if (!selections_save(selections, stderr) ||
-	    !took_effect(source, name, token))
-		return false;
-	print_pin(source);
-	puts(token);
-	return true;
+	return selections_save(selections, stderr) &&
+	    took_effect(source, name, token);
 }
 
 static bool
@@ -205,6 +200,7 @@ run_add(const struct command_line *cmdline)
 	const char *listed = flag_value(cmdline, "grant");
 	g_autoptr(GPtrArray) grants =
 	    listed != NULL ? names_split(listed) : NULL;
+	g_autofree char *token = random_token(TOKEN_BYTES);
 
 	if (!name_is_usable(cmdline, "agent", name))
 		return EXIT_USAGE;
@@ -216,7 +212,12 @@ run_add(const struct command_line *cmdline)
 			    "the grant '%s' is not of the form PLUGIN/ACCOUNT, "
 			    "such as imap/bot",
 			    (char *)grants->pdata[i]);
-	return exit_status(add(cmdline, name, grants));
+	if (!add(cmdline, name, token, grants))
+		return EXIT_FAILURE;
+	/* Not under add()'s lock, which making a key there takes too. */
+	print_pin(&cmdline->source);
+	puts(token);
+	return EXIT_SUCCESS;
 }
 
 static void

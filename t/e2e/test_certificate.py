@@ -79,6 +79,12 @@ def test_commands_that_race_agree_on_one_key(deployment):
     assert all(pin(made) in run.stderr for run in runs)
 
 
+def test_the_key_may_be_made_in_the_config_directory(deployment):
+    deployment.set("server.tls.key_file", "conf/server.key")
+    assert "sha256//" in deployment.command(
+        "agent", "add", "helper", "--grant", "imap/bot").stderr
+
+
 def test_other_names_earn_a_warning_and_the_remedy_keeps_the_pin(gateway):
     first = read(gateway.cert_file)
     gateway.reload(server={"public": {"host": "new.example"}})

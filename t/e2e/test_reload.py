@@ -223,17 +223,34 @@ def test_the_last_account_can_be_revoked(serve):
     assert caller.get("/api/v1/plugins") == {"plugins": []}
 
 
+def lock_key_directory(gateway, cleanup):
+    lock = os.open(gateway.cert_file.parent, os.O_RDONLY)
+    cleanup.callback(os.close, lock)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    return lock
+
+
+def test_a_lock_matters_only_to_make_a_file_and_not_for_ever(gateway, cleanup):
+    lock_key_directory(gateway, cleanup)
+    gateway.reload()
+    gateway.cert_file.unlink()
+    gateway.reload("took over 20 s(.|\n)*" + REFUSED)
+
+
 def test_only_a_worker_that_does_not_answer_is_replaced(serve, cleanup):
     gateway = serve(server={"workers": 2})
     gateway.deaths_expected = True
     deaf, sound = gateway.workers()
     os.kill(deaf, signal.SIGSTOP)
     # The reload waits for this lock until the time for answers is up.
-    lock = os.open(gateway.cert_file.parent, os.O_RDONLY)
-    cleanup.callback(os.close, lock)
-    fcntl.flock(lock, fcntl.LOCK_EX)
-    threading.Timer(ANSWER_SECONDS + 1, fcntl.flock,
-                    (lock, fcntl.LOCK_UN)).start()
+    lock = lock_key_directory(gateway, cleanup)
+    hidden = gateway.cert_file.rename(gateway.cert_file.with_suffix(".old"))
+
+    def release():
+        hidden.rename(gateway.cert_file)
+        fcntl.flock(lock, fcntl.LOCK_UN)
+
+    threading.Timer(ANSWER_SECONDS + 1, release).start()
     gateway.reload("does not answer(.|\n)*reloaded", deployment_scope="staged")
     assert gateway.get("/api/v1/info")["deployment_scope"] == "staged"
     assert deaf not in gateway.workers() and sound in gateway.workers()
