@@ -102,14 +102,34 @@ may_write(const struct command_line *cmdline, json_object *tree,
 	    complain("there is no agent '%s'; a new one needs --grant", name);
 }
 
+static bool
+has_only(struct config *config, const char *key, const GPtrArray *grants)
+{
+	g_autoptr(Findings) ignored = findings_new();
+	g_autoptr(json_object) composed = NULL;
+	g_autoptr(GHashTable) held = g_hash_table_new(g_str_hash, g_str_equal);
+
+	if (!config_value(config, key, &composed, ignored))
+		return false;
+	value_each_item (composed, grant)
+		if (value_text(grant) != NULL)
+			g_hash_table_add(held, (char *)value_text(grant));
+	for (unsigned i = 0; i < grants->len; i++)
+		if (!g_hash_table_remove(held, grants->pdata[i]))
+			return false;
+	return g_hash_table_size(held) == 0;
+}
+
 /* Another file may override what we wrote, and keep an old token alive. */
 static bool
-took_effect(
-    const struct config_source *source, const char *name, const char *token)
+took_effect(const struct config_source *source, const char *name,
+    const char *token, const GPtrArray *grants)
 {
 	g_autoptr(Config) config = inspect_compose(source);
 	g_autofree char *key =
 	    g_strdup_printf("arbiter.agent.%s.token_sha256", name);
+	g_autofree char *grants_key =
+	    g_strdup_printf("arbiter.agent.%s.accounts", name);
 	g_autofree char *digest = sha256_hex(token);
 	g_autoptr(Findings) ignored = findings_new();
 	g_autoptr(json_object) open = NULL;
@@ -120,6 +140,13 @@ took_effect(
 		return complain("the new token has no effect, since another "
 		                "file sets %s\nremove it there",
 		    key);
+	if (grants != NULL && !has_only(config, grants_key, grants))
+		return complain(
+		    "the new grants have no effect, since another file "
+		    "sets %s\nremove it there and repeat this command; the old "
+		    "token "
+		    "is void after a reload",
+		    grants_key);
 	if (config_value(config, ANONYMOUS_KEY, &open, ignored) &&
 	    json_object_get_boolean(open))
 		caution("callers still need no token, since another file "
@@ -181,7 +208,7 @@ add(const struct command_line *cmdline, const char *name, const char *token,
 		return false;
 	fprintf(stderr, "wrote %s\n", path);
 	return selections_save(selections, stderr) &&
-	    took_effect(source, name, token);
+	    took_effect(source, name, token, grants);
 }
 
 static bool

@@ -133,6 +133,14 @@ def test_a_token_that_another_file_overrides_is_not_given_out(agent,
     assert "has no effect" in done.stderr and done.stdout == ""
 
 
+def test_nor_is_one_whose_grants_another_file_overrides(agent, deployment):
+    agent("add helper --grant imap/bot")
+    deployment.set("agent.helper.accounts", ["imap/bot", "smtp/bot"])
+    done = agent("add helper --force --grant imap/bot", status=1)
+    assert "arbiter.agent.helper.accounts" in done.stderr and done.stdout == ""
+    agent("add helper --force --grant smtp/bot,imap/bot")
+
+
 def test_a_copy_does_not_take_its_originals_token(agent, deployment):
     agent("add helper --grant imap/bot")
     original = deployment.config_dir / "arbiter/agent/helper.yaml"
