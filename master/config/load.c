@@ -2,6 +2,7 @@
 
 #include "master/config/conform.h"
 #include "master/config/document.h"
+#include "master/config/exposure.h"
 #include "master/config/restart.h"
 #include "master/config/settings.h"
 
@@ -53,6 +54,8 @@ config_validate(
 
 	g_autoptr(Deployment) deployment = deployment_load(document, findings);
 
+	if (deployment != NULL)
+		exposure_check(deployment, findings);
 	config_locate(config, findings, unplaced);
 	if (findings_worst(findings) == SEVERITY_FAIL)
 		return NULL;

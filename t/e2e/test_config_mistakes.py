@@ -164,6 +164,31 @@ def test_an_alias_of_a_password_is_as_secret(conf):
     assert SECRET not in conf.run("config", "show").stdout
 
 
+@pytest.mark.parametrize("setting", [
+    "account.imap.bot.description=for (${.username})",
+    "account.imap.bot.guidance=use 7token-7 here",
+    "account.imap.bot.guidance=another account has 7refresh",
+    "account.imap.bot.folders.INBOX.description=${oc.env:USER_NAME}",
+    "account.imap.other.description=7token-7",
+    "policy.imap.bot.folder_access.rules="
+    "[{deny_glob:*},{allow_exact:7token-7}]",
+    "server.public.base_url=https://example.org/7token-7"])
+def test_nor_is_its_text_published_from_another_source(conf, setting):
+    other = ("+arbiter.account.imap.other={policy:bot,username:me,oauth2:{"
+             "token_url:https://example.org,client_id:c,"
+             "client_secret:7token-7x,refresh_token:7refresh}}")
+    env = {"USER_NAME": "7token-7", "PW": "7token-7"}
+    conf.check(other, env=env)
+    setting = setting.replace("(", "\\(").replace(")", "\\)")
+    said = conf.refusal(other, f"++arbiter.{setting}", env=env)
+    assert "also an account's password" in said and "7token" not in said
+
+
+def test_a_short_password_is_not_looked_for(conf):
+    write_account(conf, "description: For testing")
+    conf.check(env={"PW": "testing"})
+
+
 def test_a_token_may_be_both_user_name_and_password(conf):
     assert "pair valid" in conf.check(
         "arbiter.account.imap.bot.username=${.password}")
