@@ -30,27 +30,6 @@ note_account(struct status *status, const char *account)
 }
 
 static void
-note_files(struct status *status, const struct config_source *source,
-    const struct plugin *plugin)
-{
-	g_autofree char *path = g_build_filename(
-	    source->directory, ACCOUNT_GROUP, plugin->name, NULL);
-	g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
-	const char *file;
-
-	while (
-	    directory != NULL && (file = g_dir_read_name(directory)) != NULL) {
-		g_autofree char *account = NULL;
-
-		if (!g_str_has_suffix(file, ".yaml"))
-			continue;
-		account = g_build_path("/", plugin->name, file, NULL);
-		*strrchr(account, '.') = '\0';
-		note_account(status, account);
-	}
-}
-
-static void
 print_account(const struct status *status, const char *name, const char *prefix)
 {
 	g_autoptr(GPtrArray) inactive = g_ptr_array_new();
@@ -105,6 +84,7 @@ account_status_print(const struct config_source *source)
 	g_autoptr(GHashTable) active = set_new();
 	g_autoptr(GHashTable) names = set_new();
 	struct status status = { known, active, names };
+	g_autoptr(GPtrArray) files = names_of_account_files(source);
 	g_autoptr(GPtrArray) selected = NULL;
 	g_autofree char *prefix = command_prefix(source);
 
@@ -115,11 +95,11 @@ account_status_print(const struct config_source *source)
 		note_account(&status, selected->pdata[i]);
 		g_hash_table_add(active, g_strdup(selected->pdata[i]));
 	}
+	for (unsigned i = 0; i < files->len; i++)
+		note_account(&status, files->pdata[i]);
 	puts("installed plugins:");
-	for (size_t i = 0; plugin_registry[i] != NULL; i++) {
+	for (size_t i = 0; plugin_registry[i] != NULL; i++)
 		printf("  %s\n", plugin_registry[i]->name);
-		note_files(&status, source, plugin_registry[i]);
-	}
 	print_accounts(&status, prefix);
 	return true;
 }

@@ -172,6 +172,41 @@ list_variants(const struct command_line *cmdline, const GPtrArray *names)
 	return EXIT_SUCCESS;
 }
 
+/* Shared variables would log the new account in to the other's mailbox. */
+static bool
+has_own_variables(
+    const struct config_source *source, const char *account, const char *text)
+{
+	g_autoptr(GPtrArray) others = names_of_account_files(source);
+	g_autoptr(GRegex) pattern =
+	    g_regex_new("oc\\.env:\\w+_ACCOUNT_\\w+", 0, 0, NULL);
+
+	for (unsigned i = 0; i < others->len; i++) {
+		const char *other = others->pdata[i];
+		g_autofree char *path =
+		    config_file_path(source, ACCOUNT_GROUP, other);
+		g_autofree char *problem = NULL;
+		g_autofree char *its = config_file_read(path, &problem);
+		g_autoptr(GMatchInfo) match = NULL;
+
+		if (its == NULL || strcmp(strchr(other, '/') + 1, account) == 0)
+			continue;
+		for (g_regex_match(pattern, text, 0, &match);
+		     g_match_info_matches(match);
+		     g_match_info_next(match, NULL)) {
+			g_autofree char *reference =
+			    g_match_info_fetch(match, 0);
+
+			if (strstr(its, reference) != NULL)
+				return complain(
+				    "the account '%s' would use the variable "
+				    "%s, as %s does\nchoose another name",
+				    account, strchr(reference, ':') + 1, path);
+		}
+	}
+	return true;
+}
+
 /* account is NULL for a policy alone. */
 static bool
 add_plugin_targets(GPtrArray *targets, const struct command_line *cmdline,
@@ -185,11 +220,16 @@ add_plugin_targets(GPtrArray *targets, const struct command_line *cmdline,
 	char *text;
 
 	if (account != NULL) {
+		g_autofree char *path =
+		    config_file_path(source, accounts, account);
+
 		text = starter_account(plugin, account, policy, provider, &err);
 		if (text == NULL)
 			return complain("%s", err.message);
-		add_target(
-		    targets, config_file_path(source, accounts, account), text);
+		add_target(targets, g_strdup(path), text);
+		if (!g_file_test(path, G_FILE_TEST_EXISTS) &&
+		    !has_own_variables(source, account, text))
+			return false;
 	}
 	text = starter_policy(
 	    plugin, policy, flag_value(cmdline, "variant"), provider, &err);

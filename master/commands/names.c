@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "master/commands/edit/selections.h"
 #include "master/commands/terminal.h"
 #include "shared/text.h"
 
@@ -92,4 +93,27 @@ char *
 plugin_group(const char *group, const struct plugin *plugin)
 {
 	return g_build_path("/", group, plugin->name, NULL);
+}
+
+GPtrArray *
+names_of_account_files(const struct config_source *source)
+{
+	GPtrArray *accounts = g_ptr_array_new_with_free_func(g_free);
+
+	for (const struct plugin *const *plugin = plugin_registry;
+	     *plugin != NULL; plugin++) {
+		g_autofree char *path = g_build_filename(
+		    source->directory, ACCOUNT_GROUP, (*plugin)->name, NULL);
+		g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+		const char *file;
+
+		while (directory != NULL &&
+		    (file = g_dir_read_name(directory)) != NULL)
+			if (g_str_has_suffix(file, ".yaml"))
+				g_ptr_array_add(accounts,
+				    g_strdup_printf("%s/%.*s", (*plugin)->name,
+				        (int)(strrchr(file, '.') - file),
+				        file));
+	}
+	return accounts;
 }

@@ -24,5 +24,8 @@ char *names_join(const GPtrArray *names, const char *separator);
 /* Complains if there is no such plugin. */
 const struct plugin *plugin_named(const char *name);
 
+/* A new array of the accounts that have a file, as "imap/bot". */
+GPtrArray *names_of_account_files(const struct config_source *source);
+
 /* "arbiter/account/imap", for g_free(). */
 char *plugin_group(const char *group, const struct plugin *plugin);

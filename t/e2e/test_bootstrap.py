@@ -107,6 +107,20 @@ def test_variables_are_named_after_the_account(site, name, stem):
     assert f"{name}/{name}_policy" in site.run("config check").stdout
 
 
+@pytest.mark.parametrize("first, second", [
+    ("imap --account bot", "smtp,imap --account bot_account"),
+    ("imap --account a-b", "imap --account A_b --force"),
+    ("imap --account a-b --provider microsoft",
+     "smtp --account a_b --provider microsoft")])
+def test_no_account_gets_the_variables_of_another(site, first, second):
+    site.run(f"bootstrap --plugin {first}")
+    before = site.snapshot()
+    assert "choose another name" in site.run(
+        f"bootstrap --plugin {second}", status=1).stderr
+    assert site.snapshot() == before
+    site.run("bootstrap --plugin imap --account bot_account_2")
+
+
 def test_a_policy_alone_and_its_variants(site):
     listed = site.run("bootstrap --plugin imap --policy --list-variants").stdout
     assert re.fullmatch(r"default-closed\t.+\ndefault-open\t.+\n", listed)
