@@ -4,6 +4,7 @@
 
 #include "master/commands/command.h"
 #include "master/commands/edit/selections.h"
+#include "master/commands/inspect.h"
 #include "master/commands/names.h"
 #include "master/commands/starter.h"
 #include "master/commands/terminal.h"
@@ -127,12 +128,30 @@ write_targets(const struct command_line *cmdline, GPtrArray *targets)
 	return true;
 }
 
+/* Files too broken to say are taken to have required them. */
+static bool
+required_tokens(const struct config_source *source)
+{
+	g_autofree char *root = config_root_file(source);
+	g_autoptr(Findings) ignored = findings_new();
+	g_autoptr(json_object) tree = inspect_tree(source, false, ignored);
+	json_object *open = value_at(tree, "server.allow_anonymous");
+
+	if (tree == NULL)
+		return g_file_test(root, G_FILE_TEST_EXISTS);
+	if (open != NULL)
+		return !value_bool(
+		    value_get(tree, "server"), "allow_anonymous");
+	return value_first_member(value_get(tree, "agent")).entry != NULL;
+}
+
 static int
 bootstrap_server(const struct command_line *cmdline)
 {
 	const struct config_source *source = &cmdline->source;
 	g_autoptr(GPtrArray) targets =
 	    g_ptr_array_new_with_free_func(target_free);
+	bool stays_closed;
 
 	for (const struct flag *flag = cmdline->command->flags;
 	     flag->name != NULL; flag++)
@@ -144,10 +163,18 @@ bootstrap_server(const struct command_line *cmdline)
 	if (strcmp(source->name, PLUGINS_CONFIG) == 0)
 		return usage_error(
 		    cmdline, "the root file cannot be named " PLUGINS_CONFIG);
-	add_target(targets, config_root_file(source), g_strdup(starter_root));
+	stays_closed = flag_given(cmdline, "force") && required_tokens(source);
+	add_target(
+	    targets, config_root_file(source), starter_root(stays_closed));
 	add_target(targets, config_file_path(source, NULL, PLUGINS_CONFIG),
 	    g_strdup(starter_selections));
-	return exit_status(write_targets(cmdline, targets));
+	if (!write_targets(cmdline, targets))
+		return EXIT_FAILURE;
+	if (stays_closed)
+		caution(
+		    "no agent is active now, and callers without a token are "
+		    "refused\n`agent add NAME --force` admits one again");
+	return EXIT_SUCCESS;
 }
 
 static int

@@ -4,7 +4,7 @@
 
 #include "shared/text.h"
 
-const char starter_root[] =
+static const char root_head[] =
     "# The server's own settings; arbiter-config(5) has them all. After a\n"
     "# change, run `arbiter-server config check`, then send SIGHUP.\n"
     "defaults:\n"
@@ -14,7 +14,9 @@ const char starter_root[] =
     "\n"
     "arbiter:\n"
     "  server:\n"
-    "    transport: https\n"
+    "    transport: https\n";
+
+static const char root_tail[] =
     "    # Until the first `arbiter-server agent add`, every program on this\n"
     "    # machine may call. Any other address needs an agent first, and\n"
     "    # `public: {host: NAME}` with the name that agents reach it by.\n"
@@ -36,6 +38,14 @@ const char starter_selections[] =
     "# and `agent` keep this list.\n"
     "defaults:\n"
     "  - _self_\n";
+
+char *
+starter_root(bool requires_tokens)
+{
+	return g_strconcat(root_head,
+	    requires_tokens ? "    allow_anonymous: false\n" : "", root_tail,
+	    NULL);
+}
 
 /* Frees body. A NULL body gives NULL. */
 static char *

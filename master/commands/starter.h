@@ -5,8 +5,9 @@
 
 #define STARTER_ENV_FILE "../.arbiter.env"
 
-extern const char starter_root[];
 extern const char starter_selections[];
+
+char *starter_root(bool requires_tokens);
 
 /* provider may be NULL. These return NULL with *err set. */
 char *starter_account(const struct plugin *plugin, const char *name,

@@ -78,6 +78,20 @@ def test_one_changed_file_stops_all_writing(site):
     assert "# mine" not in (site.directory / PATHS[3]).read_text()
 
 
+@pytest.mark.parametrize("old, anonymous", [
+    ("arbiter: {}", None),
+    ("arbiter: {server: {allow_anonymous: true}}", None),
+    ("arbiter: {server: {allow_anonymous: false}}", False),
+    ("arbiter: {server: {allow_anonymous: '${oc.env:OPEN}'}}", False),
+    ("arbiter: {agent: {helper: {}}}", False),
+    ("arbiter: [", False)])
+def test_forcing_the_server_files_admits_nobody_new(site, old, anonymous):
+    site.root_file.write_text(old)
+    done = site.run("bootstrap --server --force")
+    assert site.show("arbiter.server.allow_anonymous") is anonymous
+    assert ("agent add" in done.stderr) == (anonymous is False)
+
+
 def test_a_file_saved_on_windows_is_not_a_changed_one(site):
     text = site.root_file.read_bytes().replace(b"\n", b"\r\n")
     site.root_file.write_bytes(b"\xef\xbb\xbf" + text)
