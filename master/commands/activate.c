@@ -8,6 +8,7 @@
 #include "master/commands/terminal.h"
 #include "master/config/defaults.h"
 #include "master/config/yaml_text.h"
+#include "shared/text.h"
 
 /* Names here are as the defaults lists have them: "imap/bot". */
 struct direction {
@@ -198,6 +199,21 @@ warn_of_policy(json_object *tree, const struct plugin *plugin, const char *name)
 		caution("%s/%s: %s", plugin->name, name, warning);
 }
 
+/* A grant outlives its account, and this may be another mailbox. */
+static void
+warn_of_grants(json_object *tree, const char *plugin, const char *name)
+{
+	g_autofree char *account = g_build_path("/", plugin, name, NULL);
+	g_autoptr(GString) holders = g_string_new(NULL);
+
+	value_each_member (value_get(tree, "agent"), agent)
+		value_each_item (value_get(agent.val, "accounts"), grant)
+			if (g_strcmp0(value_text(grant), account) == 0)
+				text_list_add(holders, "%s", agent.key);
+	if (holders->len > 0)
+		caution("%s is already granted to: %s", account, holders->str);
+}
+
 static bool
 review_activation(const struct config_source *source, const GPtrArray *plugins,
     const char *name)
@@ -207,8 +223,10 @@ review_activation(const struct config_source *source, const GPtrArray *plugins,
 
 	if (tree == NULL)
 		caution_of(findings);
-	for (unsigned i = 0; i < plugins->len; i++)
+	for (unsigned i = 0; i < plugins->len; i++) {
 		warn_of_policy(tree, plugin_find(plugins->pdata[i]), name);
+		warn_of_grants(tree, plugins->pdata[i], name);
+	}
 	return true;
 }
 

@@ -288,6 +288,14 @@ def test_a_policy_that_mails_anyone_earns_a_warning(site):
     assert done.stderr.startswith("warning: smtp/wide: ")
 
 
+def test_agents_that_hold_a_grant_already_are_named(site):
+    for name, grant in (("a", "imap/bot"), ("b", "imap/old"),
+                        ("c", "imap/old,imap/bot")):
+        site.run(f"agent add {name} --grant {grant}")
+    assert site.run(ACTIVATE).stderr == (
+        "warning: imap/bot is already granted to: a, c\n")
+
+
 def test_the_status_shows_how_to_activate_the_rest(site):
     site.run("config activate --plugin imap --account bot")
     hint = "    activate:\n      arbiter-server --config-dir conf config " \
