@@ -36,8 +36,7 @@ struct session *session_new(const struct settings *settings);
 void session_free(struct session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_free)
 
-/* Fails unless the status is 2xx. One that may take effect is never repeated.
- */
+/* Fails unless the status is 2xx. What may take effect is never repeated. */
 bool session_send(
     struct session *session, const struct request *request, struct error *err);
 

@@ -113,8 +113,7 @@ fill(int file, const struct config_source *source, struct edition *served,
 	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM)
 		findings_fail(findings, NULL, NULL,
 		    "reading the configuration took over %d s; a file system "
-		    "may "
-		    "hang, or the TLS key's directory be locked",
+		    "may hang, or the TLS key's directory be locked",
 		    RELOAD_SECONDS);
 	if (status != 0 && !findings_failed_since(findings, first))
 		findings_fail(findings, NULL, NULL,

@@ -144,8 +144,7 @@ took_effect(const struct config_source *source, const char *name,
 		return complain(
 		    "the new grants have no effect, since another file "
 		    "sets %s\nremove it there and repeat this command; the old "
-		    "token "
-		    "is void after a reload",
+		    "token is void after a reload",
 		    grants_key);
 	if (config_value(config, ANONYMOUS_KEY, &open, ignored) &&
 	    json_object_get_boolean(open))

@@ -103,8 +103,7 @@ advise_on_reload(const struct findings *findings)
 	caution(
 	    "a running server that meets the same fault refuses to reload, and "
 	    "withdraws\nno access; mend it, send SIGHUP and look for "
-	    "`reloaded` in "
-	    "the log, or\nstop the server");
+	    "`reloaded` in the log, or\nstop the server");
 }
 
 static bool

@@ -24,8 +24,7 @@ void caution_of(const struct findings *findings);
 
 /* After a change to the files, on stderr. */
 void remind_of_reload(void);
-/* The same, or a warning if the findings, already shown, would stop a reload.
- */
+/* The same, or a warning if findings that were shown would stop a reload. */
 void advise_on_reload(const struct findings *findings);
 
 /* Prints text in the severity's colour, if the stream takes colour. */

@@ -53,8 +53,7 @@ compare_start(const void *text, const void *item)
 	const char *secret = *(const char *const *)item;
 	const char *at = text;
 
-	/* Not strncmp(), whose length would cost a pass over each long token.
-	 */
+	/* strncmp() needs a length, which costs a pass over each token. */
 	for (; *secret != '\0'; secret++, at++)
 		if (*at != *secret)
 			return (unsigned char)*at - (unsigned char)*secret;
@@ -70,8 +69,8 @@ check_text(const struct search *search, const char *owner, const char *key,
 		        sizeof(char *), compare_start) != NULL) {
 			findings_fail(search->findings, owner, key,
 			    "this would show agents text that is also an "
-			    "account's "
-			    "password or token; write something else here");
+			    "account's password or token; write something else "
+			    "here");
 			return;
 		}
 }
@@ -83,8 +82,7 @@ check_value(const struct search *search, const char *owner, const char *key,
 	check_text(search, owner, key, value_text(value));
 	value_each_item (value, item)
 		check_value(search, owner, key, item);
-	/* Only the outermost key is named: the operator chose the inner ones.
-	 */
+	/* Only the outer key is named: the operator chose the others. */
 	value_each_member (value, member)
 		check_value(
 		    search, owner, key != NULL ? key : member.key, member.val);

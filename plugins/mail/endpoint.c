@@ -46,8 +46,7 @@ parse_trust(const char *pem)
 	int count = 0;
 
 	while ((certificate = PEM_read_bio_X509_AUX(text, NULL, NULL, NULL))) {
-		/* Reads its extensions now; threads would do so at first use.
-		 */
+		/* Reads its extensions now, before threads share it. */
 		X509_check_purpose(certificate, -1, 0);
 		count += X509_STORE_add_cert(store, certificate);
 		X509_free(certificate);

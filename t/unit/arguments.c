@@ -22,8 +22,7 @@ static const struct field params[] = {
 	{ .name = "r", .type = FIELD_RECORD, .fields = reference }, { 0 }
 };
 
-/* Texts use ' for ". The outcome is the arguments, or the details of an error.
- */
+/* Texts use ' for ". The outcome is the arguments, or an error's details. */
 static void
 expect(const char *given, const char *outcome)
 {

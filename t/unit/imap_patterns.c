@@ -95,8 +95,7 @@ static void
 keys_match_whole_names_and_capture(void **state G_GNUC_UNUSED)
 {
 	static const char years[] = "Archives.{**:p?}.{[0-9][0-9]*:year}";
-	/* The key, the name, and "{0}|{1}|{p}|{year}" expanded, if it matches.
-	 */
+	/* The key, the name, and any match's "{0}|{1}|{p}|{year}". */
 	static const char *const cases[][3] = {
 		{ years, "Archives.2026", "{0}|{1}|{p}|2026" },
 		{ years, "Archives.old.er.2026", "{0}|{1}|old.er|2026" },

@@ -118,8 +118,7 @@ invoke(struct invocation *invocation)
 	    arguments_conform(operation->params, invocation->given, err);
 	if (call.args != NULL)
 		entry.account = value_string(call.args, "account");
-	/* A value of the right type gets a verdict, even if it is out of range.
-	 */
+	/* A value of the right type gets a verdict, even if out of range. */
 	if (invocation->dry_run &&
 	    (call.args != NULL || err->domain_code[0] != '\0'))
 		invocation->result = judge(invocation, &call, id);

@@ -161,8 +161,7 @@ refuse_for_shutdown(struct connection *connection)
 	return start_work(connection);
 }
 
-/* A body that runs on past its declared length is not the one that was meant.
- */
+/* A body that runs past its declared length is not the one that was meant. */
 static enum io
 end_body(struct connection *connection)
 {

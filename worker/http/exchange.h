@@ -18,8 +18,7 @@ struct exchange {
 	struct reply reply;
 	char id[17];
 	const char *peer;
-	/* A batch has several calls: which is being made, from 0, since when.
-	 */
+	/* Which of a batch's calls is being made, from 0, and since when. */
 	size_t call;
 	gint64 began;
 

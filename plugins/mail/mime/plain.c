@@ -252,8 +252,7 @@ plain_strip_quotes(const char *text)
 		if (!keep_earlier && starts_earlier_message(line)) {
 			if (!plain_is_blank(out->str, out->len))
 				break;
-			/* With nothing above it, the answer is in or below it.
-			 */
+			/* The answer must then be in it or below. */
 			keep_earlier = true;
 		}
 		quoted = is_quoted(text, quoted);
