@@ -22,6 +22,7 @@ struct finding {
 	 */
 	char *key;
 	char *message; /* never holds a secret */
+	bool value_is_secret; /* so the setting's text must not be added */
 };
 
 struct findings {

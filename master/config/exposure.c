@@ -60,32 +60,56 @@ compare_start(const void *text, const void *item)
 	return 0;
 }
 
+static bool
+shows_secret(const struct search *search, const char *text)
+{
+	for (; text != NULL && *text != '\0'; text++)
+		if (bsearch(text, search->secrets->pdata, search->secrets->len,
+		        sizeof(char *), compare_start) != NULL)
+			return true;
+	return false;
+}
+
+static bool
+holds_secret(const struct search *search, json_object *value)
+{
+	value_each_item (value, item)
+		if (holds_secret(search, item))
+			return true;
+	value_each_member (value, member)
+		if (holds_secret(search, member.val))
+			return true;
+	return shows_secret(search, value_text(value));
+}
+
+static void
+refuse(const struct search *search, const char *owner, const char *key)
+{
+	GPtrArray *items = search->findings->items;
+
+	findings_fail(search->findings, owner, key,
+	    "this would show agents text that is also an account's password or "
+	    "token; write something else here");
+	((struct finding *)items->pdata[items->len - 1])->value_is_secret =
+	    true;
+}
+
 static void
 check_text(const struct search *search, const char *owner, const char *key,
     const char *text)
 {
-	for (; text != NULL && *text != '\0'; text++)
-		if (bsearch(text, search->secrets->pdata, search->secrets->len,
-		        sizeof(char *), compare_start) != NULL) {
-			findings_fail(search->findings, owner, key,
-			    "this would show agents text that is also an "
-			    "account's password or token; write something else "
-			    "here");
-			return;
-		}
+	if (shows_secret(search, text))
+		refuse(search, owner, key);
 }
 
+/* Only the outer key is named: the operator chose the others. */
 static void
-check_value(const struct search *search, const char *owner, const char *key,
-    json_object *value)
+check_record(
+    const struct search *search, const char *owner, json_object *record)
 {
-	check_text(search, owner, key, value_text(value));
-	value_each_item (value, item)
-		check_value(search, owner, key, item);
-	/* Only the outer key is named: the operator chose the others. */
-	value_each_member (value, member)
-		check_value(
-		    search, owner, key != NULL ? key : member.key, member.val);
+	value_each_member (record, member)
+		if (holds_secret(search, member.val))
+			refuse(search, owner, member.key);
 }
 
 void
@@ -107,13 +131,13 @@ exposure_check(const struct deployment *deployment, struct findings *findings)
 		    &search, account->key, "description", account->description);
 		check_text(
 		    &search, account->key, "guidance", account->guidance);
-		check_value(&search, account->key, NULL, shown);
+		check_record(&search, account->key, shown);
 	}
 	for (unsigned i = 0; i < deployment->policies->len; i++) {
 		const struct policy *policy = deployment->policies->pdata[i];
 		g_autoptr(json_object) shown =
 		    policy->plugin->policy_describe(policy);
 
-		check_value(&search, policy->key, NULL, shown);
+		check_record(&search, policy->key, shown);
 	}
 }

@@ -142,7 +142,7 @@ report_locate(struct node *root, struct finding *finding)
 		g_string_append_printf(
 		    reason, "; see the variable %s", variable);
 	else if (node_is_interpolation(node) && !node->secret &&
-	    node->place.file != NULL)
+	    !finding->value_is_secret && node->place.file != NULL)
 		g_string_append_printf(
 		    reason, "; it comes from %s", node->text);
 	g_free(finding->message);

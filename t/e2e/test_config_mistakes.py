@@ -184,6 +184,12 @@ def test_nor_is_its_text_published_from_another_source(conf, setting):
     assert "also an account's password" in said and "7token" not in said
 
 
+def test_that_refusal_does_not_quote_the_password(conf):
+    write_account(conf, "description: ${.port} long-secret")
+    said = conf.refusal(env={"PW": "long-secret"})
+    assert "also an account's password" in said and "long-secret" not in said
+
+
 def test_a_short_password_is_not_looked_for(conf):
     write_account(conf, "description: For testing")
     conf.check(env={"PW": "testing"})
