@@ -112,19 +112,39 @@ is_its_own(struct selections *selections, const char *group, const char *name)
 	return clash == NULL || complain("%s", clash);
 }
 
+/* No order suits both a base file and an overlay, so the operator must look. */
+static bool
+select_file(struct selections *selections, json_object *before,
+    const char *group, const char *name)
+{
+	g_autofree char *package = selections_package(selections, group, name);
+	g_autofree char *record = package_is_record(package) ?
+	    g_strdup(package) :
+	    g_strdelimit(g_build_path("/", group, name, NULL), "/", '.');
+
+	if (!selections_have(selections, group, name) &&
+	    value_at(before, strchr(record, '.') + 1) != NULL)
+		caution("another file also sets %s, and can override %s/%s\n"
+		        "see the result with `config show --package %s`",
+		    record, group, name, record);
+	return selections_add(selections, group, name);
+}
+
 static bool
 activate(const struct config_source *source, struct selections *selections,
     const char *account)
 {
 	g_autoptr(Findings) findings = findings_new();
 	g_autofree char *policy = policy_of(source, account, findings);
+	g_autoptr(json_object) before = NULL;
 
 	if (policy == NULL)
 		return complain_of(findings);
+	before = inspect_tree(source, false, findings);
 	return is_its_own(selections, ACCOUNT_GROUP, account) &&
 	    is_its_own(selections, POLICY_GROUP, policy) &&
-	    selections_add(selections, ACCOUNT_GROUP, account) &&
-	    selections_add(selections, POLICY_GROUP, policy);
+	    select_file(selections, before, ACCOUNT_GROUP, account) &&
+	    select_file(selections, before, POLICY_GROUP, policy);
 }
 
 static bool

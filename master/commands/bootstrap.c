@@ -199,37 +199,53 @@ list_variants(const struct command_line *cmdline, const GPtrArray *names)
 	return EXIT_SUCCESS;
 }
 
+/*
+ * The file of another account that has this reference, for g_free(); NULL if
+ * there is none, or if a file of this account has it already.
+ */
+static char *
+find_rival(const struct config_source *source, const char *account,
+    const char *reference)
+{
+	g_autoptr(GPtrArray) files = names_of_account_files(source);
+	g_autofree char *rival = NULL;
+
+	for (unsigned i = 0; i < files->len; i++) {
+		const char *name = files->pdata[i];
+		g_autofree char *path =
+		    config_file_path(source, ACCOUNT_GROUP, name);
+		g_autofree char *problem = NULL;
+		g_autofree char *text = config_file_read(path, &problem);
+
+		if (text == NULL || strstr(text, reference) == NULL)
+			continue;
+		if (strcmp(strchr(name, '/') + 1, account) == 0)
+			return NULL;
+		if (rival == NULL)
+			rival = g_steal_pointer(&path);
+	}
+	return g_steal_pointer(&rival);
+}
+
 /* Shared variables would log the new account in to the other's mailbox. */
 static bool
 has_own_variables(
     const struct config_source *source, const char *account, const char *text)
 {
-	g_autoptr(GPtrArray) others = names_of_account_files(source);
 	g_autoptr(GRegex) pattern =
 	    g_regex_new("oc\\.env:\\w+_ACCOUNT_\\w+", 0, 0, NULL);
+	g_autoptr(GMatchInfo) match = NULL;
 
-	for (unsigned i = 0; i < others->len; i++) {
-		const char *other = others->pdata[i];
-		g_autofree char *path =
-		    config_file_path(source, ACCOUNT_GROUP, other);
-		g_autofree char *problem = NULL;
-		g_autofree char *its = config_file_read(path, &problem);
-		g_autoptr(GMatchInfo) match = NULL;
+	for (g_regex_match(pattern, text, 0, &match);
+	     g_match_info_matches(match); g_match_info_next(match, NULL)) {
+		g_autofree char *reference = g_match_info_fetch(match, 0);
+		g_autofree char *rival = find_rival(source, account, reference);
 
-		if (its == NULL || strcmp(strchr(other, '/') + 1, account) == 0)
-			continue;
-		for (g_regex_match(pattern, text, 0, &match);
-		     g_match_info_matches(match);
-		     g_match_info_next(match, NULL)) {
-			g_autofree char *reference =
-			    g_match_info_fetch(match, 0);
-
-			if (strstr(its, reference) != NULL)
-				return complain(
-				    "the account '%s' would use the variable "
-				    "%s, as %s does\nchoose another name",
-				    account, strchr(reference, ':') + 1, path);
-		}
+		if (rival != NULL)
+			return complain(
+			    "the account '%s' would use the variable "
+			    "%s, as %s does\nchoose another name",
+			    account, strchr(reference, ':') + 1, rival);
 	}
 	return true;
 }

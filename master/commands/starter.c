@@ -16,9 +16,12 @@ static const char root_head[] =
     "  server:\n"
     "    transport: https\n";
 
-static const char root_tail[] =
+static const char root_open[] =
     "    # Until the first `arbiter-server agent add`, every program on this\n"
-    "    # machine may call. Any other address needs an agent first, and\n"
+    "    # machine may call.\n";
+
+static const char root_tail[] =
+    "    # An address other than loopback needs an agent first, and\n"
     "    # `public: {host: NAME}` with the name that agents reach it by.\n"
     "    bind:\n"
     "      host: 127.0.0.1\n"
@@ -43,8 +46,8 @@ char *
 starter_root(bool requires_tokens)
 {
 	return g_strconcat(root_head,
-	    requires_tokens ? "    allow_anonymous: false\n" : "", root_tail,
-	    NULL);
+	    requires_tokens ? "    allow_anonymous: false\n" : root_open,
+	    root_tail, NULL);
 }
 
 /* Frees body. A NULL body gives NULL. */

@@ -124,10 +124,10 @@ def test_an_overlay_keeps_its_place_in_the_order(site, entries, batch):
     assert site.show("arbiter.policy.imap.bot_policy.max_batch") == batch
 
 
-def test_an_overlay_in_the_same_list_is_named(site):
+def test_an_overlay_in_the_same_list_stays_last(site):
     write_overlays(site)
     site.plugins_file.write_text("defaults:\n- arbiter/policy: imap/overlay\n")
-    assert "before arbiter/policy/imap/overlay" in site.run(ACTIVATE).stderr
+    assert "also sets arbiter.policy.imap" in site.run(ACTIVATE).stderr
     assert site.show("arbiter.policy.imap.bot_policy.max_batch") == 1
 
 
@@ -286,6 +286,14 @@ def test_a_policy_that_mails_anyone_earns_a_warning(site):
     site.run("bootstrap --plugin smtp --account wide --variant default-open")
     done = site.run("config activate --plugin smtp --account wide")
     assert done.stderr.startswith("warning: smtp/wide: ")
+
+
+def test_another_file_for_the_same_policy_is_pointed_out(site):
+    site.write_file("conf/site.yaml",
+                    "arbiter: {policy: {imap: {bot_policy: {}}}}\n")
+    site.plugins_file.write_text("defaults: [site, _self_]\n")
+    said = site.run(ACTIVATE).stderr
+    assert said.count("also sets") == 1 and "policy.imap.bot_policy" in said
 
 
 def test_agents_that_hold_a_grant_already_are_named(site):

@@ -135,6 +135,14 @@ def test_no_account_gets_the_variables_of_another(site, first, second):
     site.run("bootstrap --plugin imap --account bot_account_2")
 
 
+def test_a_second_view_leaves_an_account_its_variables(site):
+    site.run("bootstrap --plugin imap --account bot --provider microsoft")
+    site.write_file("conf/arbiter/account/imap/view.yaml",
+                    site.file("account", "imap/bot").read_text())
+    site.run("bootstrap --plugin smtp --account bot --provider microsoft")
+    assert site.file("account", "smtp/bot").exists()
+
+
 def test_a_policy_alone_and_its_variants(site):
     listed = site.run("bootstrap --plugin imap --policy --list-variants").stdout
     assert re.fullmatch(r"default-closed\t.+\ndefault-open\t.+\n", listed)

@@ -231,12 +231,8 @@ place_of_name(struct selections *selections, struct yaml_file *yaml,
 		if (choice->entry != index)
 			continue;
 		its = selections_package(selections, "", choice->path);
-		if (packages_meet(package, its)) {
-			caution("%s/%s is selected before %s, which can "
-			        "override it",
-			    group, name, choice->path);
+		if (packages_meet(package, its))
 			break;
-		}
 		place++;
 	}
 	return place;
