@@ -353,6 +353,8 @@ def test_moving_to_any_trash_needs_delete(serve, mailbox, kind):
     gateway.reload(imap_policy={"operation_defaults": {"delete": "allow"}})
     gateway.call("imap:move_message", message_id=2,
                  destination_folder="Trash/Old")
+    gateway.reload(imap_policy={"operation_defaults": {"move": False}})
+    assert move_gate(gateway, "INBOX", "Trash/Old") == "destination_selector"
 
 
 def test_unreadable_mail_cannot_be_moved_into_view(serve):

@@ -60,9 +60,11 @@ gate_destination(const struct imap_folder *source,
 	g_autoptr(json_object) shown = NULL;
 	g_autofree char *move = NULL;
 
-	if (imap_is_trash(destination))
-		return imap_gate(source, IMAP_DELETE, "delete", err);
-	if (rights->moves_anywhere ||
+	if (imap_is_trash(destination) &&
+	    !imap_gate(source, IMAP_DELETE, "delete", err))
+		return false;
+	if (g_strcmp0(destination->kind, "TRASH") == 0 ||
+	    rights->moves_anywhere ||
 	    selects(source, rights->move_to, destination))
 		return true;
 	shown = imap_rights_describe(rights);
