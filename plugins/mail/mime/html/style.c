@@ -38,6 +38,7 @@ enum property {
 	ALIGNMENT,
 	DECORATION,
 	FLOAT,
+	MARGIN,
 	PROPERTY_COUNT
 };
 
@@ -76,6 +77,7 @@ static const struct {
 	{ SLICE("overflow-y"), OVERFLOW, OVERFLOWS },
 	{ SLICE("padding"), STRETCH, POSITIVE },
 	{ SLICE("padding-left"), STRETCH, POSITIVE },
+	{ SLICE("padding-right"), STRETCH, POSITIVE },
 	{ SLICE("padding-top"), STRETCH, POSITIVE },
 	{ SLICE("padding-bottom"), STRETCH, POSITIVE },
 	{ SLICE("min-height"), STRETCH, POSITIVE },
@@ -96,6 +98,8 @@ static const struct {
 	{ SLICE("text-decoration"), DECORATION, ANY },
 	{ SLICE("text-decoration-line"), DECORATION, ANY },
 	{ SLICE("float"), FLOAT, "left right none" },
+	{ SLICE("margin"), MARGIN, POSITIVE },
+	{ SLICE("margin-right"), MARGIN, POSITIVE },
 };
 
 /* The value that wins for each property, or NULL. */
@@ -194,7 +198,7 @@ declare(struct cascade *cascade, struct slice name, char *value)
 
 		strsep(&flag, "!");
 		/* Any side of a padding will do, and so will 0.5em. */
-		if (property == STRETCH)
+		if (property == STRETCH || property == MARGIN)
 			value += strspn(value, "0.px");
 		if ((flag != NULL ? !is(flag, "important") :
 		                    cascade->important[property]) ||
@@ -203,6 +207,9 @@ declare(struct cascade *cascade, struct slice name, char *value)
 		cascade->important[property] = flag != NULL;
 		cascade->values[property] =
 		    is(value, "inherit") || is(value, "unset") ? NULL : value;
+		/* It matters only beside a display or a float. */
+		if (property == MARGIN)
+			return BEARS_ON_NOTHING;
 		return property < WHITE_SPACE ? BEARS_ON_HIDING :
 		                                BEARS_ON_SHAPE;
 	}
@@ -378,12 +385,13 @@ apply_shape(unsigned *shape, const char *const *values)
 {
 	const char *display = values[DISPLAY], *blanks = values[WHITE_SPACE];
 	const char *alignment = values[ALIGNMENT];
+	bool roomy = values[STRETCH] != NULL || values[WIDTH] != NULL ||
+	    values[MARGIN] != NULL || values[MARGIN_LEFT] != NULL;
+	bool is_box = (*shape & BOX) || is(values[FLOAT], "left");
 
-	if (values[FLOAT] != NULL && !is(values[FLOAT], "none"))
-		*shape |= BOX;
 	if (display != NULL && !is(display, "inline")) {
 		if (starts_with_one_of(display, "inline table-cell"))
-			*shape |= BOX;
+			is_box = true;
 		else if (starts_with_one_of(
 		             display, "block table flex grid list-item flow"))
 			*shape |= BLOCK;
@@ -391,13 +399,16 @@ apply_shape(unsigned *shape, const char *const *values)
 		    g_str_has_suffix(display, "flex") ||
 		        g_str_has_suffix(display, "grid"));
 	}
+	/* With no room around it, a box touches its neighbours. */
+	if ((is_box && roomy) || is(values[FLOAT], "right"))
+		*shape |= BOX;
 	if (blanks != NULL) {
 		set(shape, PRESERVED, starts_with_one_of(blanks, "pre break"));
 		if (is(blanks, "pre-line"))
 			*shape &= ~KEEPS_BLANKS;
 	}
 	/* Boxes side by side line up at the top, and none is above another. */
-	if (alignment != NULL && !(*shape & BOX) &&
+	if (alignment != NULL && !is_box && !(*shape & BOX) &&
 	    starts_with_one_of(alignment, "top text-top " POSITIVE))
 		*shape |= RAISED;
 	if (is(alignment, "super"))

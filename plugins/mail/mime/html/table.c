@@ -110,6 +110,22 @@ text_of(const struct table *table, const struct cell *cell)
 	    next_line(table, table->out->str + cell->start, end), end);
 }
 
+/* On one line, a quotation would take in what follows it. */
+static bool
+has_shaped_lines(const struct table *table, struct slice text)
+{
+	const char *end = slice_end(text);
+
+	for (const char *at = text.start; at < end;) {
+		const char *stop = memchr(at, '\n', (size_t)(end - at));
+
+		if (*at == '>' || *at == ' ' || *at == '\t')
+			return true;
+		at = stop != NULL ? next_line(table, stop, end) : end;
+	}
+	return false;
+}
+
 static bool
 is_data(const struct table *table, struct row row)
 {
@@ -122,7 +138,8 @@ is_data(const struct table *table, struct row row)
 			one_line = true;
 		/* The rows of an inner table would pass for more columns. */
 		else if (text.length > SHORT_CELL_BYTES ||
-		    memchr(text.start, '|', text.length) != NULL)
+		    memchr(text.start, '|', text.length) != NULL ||
+		    has_shaped_lines(table, text))
 			return false;
 	}
 	return one_line;
@@ -246,11 +263,12 @@ table_finish(struct table *table, struct columns *last)
 			if (row.cells[j].column < TABLE_MAX_COLUMNS)
 				used |= (uint64_t)1 << row.cells[j].column;
 	}
-	if (used != 0) {
-		used |= last->count == table->width ? last->used : 0;
-		*last = (struct columns){ table->width, used };
-	}
+	if (used != 0 && last->count == table->width &&
+	    last->end == g_array_index(table->cells, struct cell, 0).start)
+		used |= last->used;
 	whole = !wide || rearrange(table, used);
+	if (used != 0)
+		*last = (struct columns){ table->width, used, table->out->len };
 	g_array_unref(table->cells);
 	g_free(table);
 	return whole;

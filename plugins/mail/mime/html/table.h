@@ -21,6 +21,8 @@
 struct columns {
 	unsigned count;
 	uint64_t used;
+	size_t
+	    end; /* in out; they carry over only to a table that starts there */
 };
 
 /*
