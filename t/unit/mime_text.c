@@ -265,6 +265,8 @@ dates_keep_their_zone(void **state G_GNUC_UNUSED)
 		{ "3/25/2026 4:00 PM", "Wed, 25 Mar 2026 16:00:00 +0000" },
 		{ "2 Mar 2026 10:00:00 IST", "" },
 		{ "2 Mar 2026 10:00:00 (CET)", "" },
+		{ "2 Mar 2026 10:00:00 (GMT)",
+		    "Mon, 02 Mar 2026 10:00:00 +0000" },
 		{ "2 Mar 2026 10:00:00 0100", "" },
 		{ "2 Mar 2026 10:00:00 +0160", "" },
 		{ "2 Mar 2026 10:00:00 GMT Daylight Time", "" },
@@ -324,6 +326,10 @@ quotes_are_stripped(void **state G_GNUC_UNUSED)
 		{ "Run this:\n> make\nthen rest", "Run this:\nthen rest" },
 		{ "ok\n-----Original Message-----\nFrom: Jo\nold", "ok" },
 		{ "ok\nFrom: Jo\nSent: Monday\nSubject: a\n\nold", "ok" },
+		{ "ok\nFrom: Jo\nSent: Monday\nTo: "
+		  "a\nb\nc\nd\ne\nf\ng\nh\ni\nj\nk\n"
+		  "Subject: a\n\nold",
+		    "ok" },
 		{ "ok\n________________\nFrom: Jo\nSubject: a\nold", "ok" },
 		{ "Hi\n-----Original Message-----\nFrom: Jo\n\n> a\nyes",
 		    "Hi\n-----Original Message-----\nFrom: Jo\n\nyes" },

@@ -30,7 +30,8 @@ static const char pattern[] =
     "(?<hours>[01]?\\d)(?::?(?<minutes>[0-5]\\d))?|\\s*(?<zone>[a-z]+))?"
     "(?(<year>)|\\s+" FULL_YEAR ")" /* ctime() puts it last */
     /* What follows a zone only repeats it. */
-    "(?:$|(?(<sign>)\\s*(?![ap]\\.?m\\b)[(a-z]|(?(<zone>)\\s*\\(|$)))";
+    "(?:$|(?(<sign>)\\s*(?![ap]\\.?m\\b)[(a-z]|"
+    "\\s*\\((?(<zone>)|(?:GMT|UTC?)\\))))";
 /* clang-format on */
 
 static const char *const months[] = { "January", "February", "March", "April",

@@ -6,7 +6,7 @@
 
 #define MAX_ATTRIBUTION_BYTES 200
 /* Of the header that Outlook puts above an earlier message. */
-#define MAX_HEADER_LINES 12
+#define MAX_HEADER_LINES 100
 
 #define YEAR "(?=.*\\b(?:19|20)\\d\\d\\b)"
 #define ADDRESS "<[^\\s<>@]+@[^\\s<>]+>"
