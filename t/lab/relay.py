@@ -172,9 +172,11 @@ class Relay(Background):
             for link in self.links:
                 link.client.write(farewell)
                 link.task.cancel()
+            # A socket closes a turn of the loop after its link is forgotten.
+            await asyncio.gather(*(link.task for link in self.links),
+                                 return_exceptions=True)
 
         self.run(drop())
-        wait_for(lambda: not self.links, "the connections to close")
 
     def stop(self) -> None:
         super().stop()
